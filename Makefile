@@ -1,0 +1,53 @@
+# `make demo`, `make test` and `make bench` install what they need first.
+# BENCH and LIT pass arguments on: make bench BENCH='-k gemm_ijk -v polyguard,openblas'
+
+TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
+PLUGIN := $(TARGET)/release/libpolyguard.so
+VENV := $(TARGET)/venv
+LIT := lit
+
+HOST_CXX := $(wildcard pass/src/host/*.cpp)
+FORMATTED_C := $(HOST_CXX) $(shell find bench demo lit test-ir -name '*.[ch]' -o -name '*.cpp')
+# Rust that Cargo does not know about.
+LOOSE_RUST := $(shell find bench/kernels lit -name '*.rs')
+SHELL_SCRIPTS := .ci/run $(wildcard */*.sh)
+
+.PHONY: build demo bench test lint unit lit
+.NOTPARALLEL:
+
+# isl takes minutes to build for each Cargo profile, so everything uses --release.
+build: setup-build
+	cargo build --release
+
+demo: setup-demo build
+	demo/run.sh $(PLUGIN) $(TARGET)/demo
+
+bench: setup-bench build
+	$(TARGET)/release/polyguard-bench --plugin $(PLUGIN) --cache $(TARGET)/bench $(BENCH)
+
+test: lint build unit lit
+
+lint: setup-test $(VENV)/installed
+	cargo fmt --all --check
+	rustfmt --check --edition 2024 $(LOOSE_RUST)
+	clang-format-22 --dry-run --Werror $(FORMATTED_C)
+	shellcheck $(SHELL_SCRIPTS)
+	$(VENV)/bin/ruff format --check --no-cache
+	$(VENV)/bin/ruff check --no-cache
+	$(VENV)/bin/mypy --strict --cache-dir $(TARGET)/mypy lit/support
+	clang-tidy-22 --quiet $(HOST_CXX) -- $$(llvm-config-22 --cxxflags)
+	cargo clippy --release --workspace --all-targets -- --deny warnings
+
+unit: setup-test
+	cargo test --release --workspace
+
+lit: setup-test build
+	lit-22 --succinct --verbose --param plugin=$(PLUGIN) --param output=$(TARGET)/lit $(LIT)
+
+setup-%:
+	@scripts/setup.sh $*
+
+$(VENV)/installed: scripts/requirements.txt | setup-test
+	python3 -m venv --clear $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@

@@ -1,0 +1,66 @@
+#!/usr/bin/env bash
+# Installs whatever one make target needs and this machine lacks. Without apt, it names what is missing.
+set -euo pipefail
+
+# Each entry is a Debian package, then the command or file that shows it is there.
+needs=(
+  gcc:gcc g++:g++ libc6-dev:/usr/include/stdio.h
+  autoconf:autoconf automake:automake libtool:libtoolize
+  llvm-22:opt-22 llvm-22-dev:/usr/lib/llvm-22/include/llvm/Plugins/PassPlugin.h clang-22:clang-22
+)
+components=()
+case ${1-} in
+  build | demo) ;;
+  bench) needs+=("libopenblas-dev:/usr/include/$(uname -m)-linux-gnu/openblas_config.h") ;;
+  test)
+    needs+=(
+      llvm-22-tools:lit-22 clang-format-22:clang-format-22 clang-tidy-22:clang-tidy-22
+      shellcheck:shellcheck python3:python3 python3-venv:python-module:ensurepip
+    )
+    components=(rustfmt:fmt clippy:clippy)
+    ;;
+  *)
+    echo "usage: $0 build|demo|bench|test" >&2
+    exit 2
+    ;;
+esac
+
+present() {
+  case $1 in
+    /*) [[ -e $1 ]] ;;
+    python-module:*) python3 -c "import ${1#*:}" 2>/dev/null ;;
+    *) command -v "$1" >/dev/null ;;
+  esac
+}
+
+give_up() {
+  echo "$0: please install $*" >&2
+  exit 1
+}
+
+install_packages() {
+  local as_root=(env DEBIAN_FRONTEND=noninteractive)
+  present apt-get || give_up "the equivalents of these Debian packages: $*"
+  if ((EUID != 0)); then
+    present sudo || give_up "these packages, as root: $*"
+    as_root=(sudo "${as_root[@]}")
+  fi
+  echo "Installing $*"
+  # One unreachable source need not stop the installation.
+  "${as_root[@]}" apt-get update -qq || true
+  "${as_root[@]}" apt-get install -qq --no-install-recommends "$@" || give_up "these packages: $*"
+}
+
+present cargo || give_up "Rust"
+
+missing=()
+for need in "${needs[@]}"; do
+  present "${need#*:}" || missing+=("${need%%:*}")
+done
+((${#missing[@]} == 0)) || install_packages "${missing[@]}"
+
+for component in "${components[@]}"; do
+  cargo "${component#*:}" --version &>/dev/null ||
+    rustup component add "${component%%:*}" ||
+    give_up "Rust's ${component%%:*}"
+done
