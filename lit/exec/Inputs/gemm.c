@@ -8,10 +8,11 @@ typedef double T;
 #endif
 RANDOM_ARRAY(matrix, T, rnd_real)
 
-#define EACH_GEMM(X)                                                                                         \
-  X(gemm_ijk)                                                                                                \
-  X(gemm_ikj) X(gemm_jik) X(gemm_jki) X(gemm_kij) X(gemm_kji) X(gemm_ijk_sum) X(gemm_jik_sum) X(gemm_at)     \
-      X(gemm_bt)
+// clang-format off
+#define EACH_GEMM(X) \
+  X(gemm_ijk) X(gemm_ikj) X(gemm_jik) X(gemm_jki) X(gemm_kij) X(gemm_kji) \
+  X(gemm_ijk_sum) X(gemm_jik_sum) X(gemm_at) X(gemm_bt)
+// clang-format on
 
 #ifdef RUST
 #include "../../../bench/kernels/gemm/gemm.h"
