@@ -1,0 +1,123 @@
+//! The one driver of all kernels. It loads two builds of a program and compares them on each input. It runs
+//! as a child process, since either may crash or hang.
+//!
+//! It announces each run on standard error, where the pass's trace goes too, so that the parent can tell
+//! which run a trace line or a crash belongs to.
+
+#![allow(unsafe_code, reason = "calls into freshly compiled libraries")]
+
+use std::ffi::c_void;
+use std::fs;
+use std::path::{self, Path, PathBuf};
+
+use anyhow::Result;
+use fastrand::Rng;
+use libloading::Library;
+use serde::{Deserialize, Serialize};
+
+use crate::input::Input;
+use crate::memory::Fenced;
+use crate::program::MAX_RANK;
+
+/// Each is followed by the input's position in the job.
+pub const REFERENCE: &str = "reference on input ";
+pub const CANDIDATE: &str = "candidate on input ";
+
+#[derive(Serialize, Deserialize)]
+pub struct Job {
+    pub entry: String,
+    pub inputs: Vec<Input>,
+}
+
+/// `View` and `Report` match the preludes' types of those names.
+#[repr(C)]
+struct View {
+    data: *mut u8,
+    len: u64,
+    dim: [u64; MAX_RANK],
+    stride: [u64; MAX_RANK],
+}
+
+#[repr(C)]
+#[derive(Debug, Default, PartialEq)]
+struct Report {
+    site: u64,
+    subscript: u64,
+    limit: u64,
+    counter: u64,
+    stored: u64,
+    scalars: u64,
+}
+
+type Run = unsafe extern "C" fn(*const c_void, *const i64, *const i64, *const View, *mut Report);
+
+struct Kernel {
+    run: Run,
+    entry: *const c_void,
+    _library: Library,
+}
+
+impl Kernel {
+    fn load(path: &Path, entry: &str) -> Result<Self> {
+        // SAFETY: the library was built from a prelude, which defines `run` with this type.
+        unsafe {
+            let library = Library::new(path::absolute(path)?)?;
+            Ok(Kernel {
+                run: *library.get(b"run")?,
+                entry: *library.get(entry.as_bytes())?,
+                _library: library,
+            })
+        }
+    }
+
+    fn call(&self, input: &Input, buffers: &mut [Fenced]) -> (Report, Vec<Vec<u8>>) {
+        let views = input.arrays.iter().map(|array| {
+            let data = buffers[array.buffer].address(array.start);
+            View { data, len: array.len, dim: array.dim, stride: array.stride }
+        });
+        let views: Vec<View> = views.collect();
+        let mut report = Report::default();
+        // SAFETY: the input was made for this entry, and surveyed. A miscompiled kernel harms only this process.
+        unsafe {
+            (self.run)(self.entry, input.params.as_ptr(), input.scalars.as_ptr(), views.as_ptr(), &mut report)
+        };
+        (report, buffers.iter_mut().map(Fenced::take).collect())
+    }
+}
+
+/// Compare two builds of one program, as campaigns and saved failures do
+#[derive(clap::Args)]
+pub struct Compare {
+    reference: PathBuf,
+    candidate: PathBuf,
+    /// The entry and its inputs, in JSON
+    job: PathBuf,
+}
+
+impl Compare {
+    /// Prints the first difference. Returns whether there was none.
+    pub fn run(&self) -> Result<bool> {
+        let job: Job = serde_json::from_slice(&fs::read(&self.job)?)?;
+        let reference = Kernel::load(&self.reference, &job.entry)?;
+        let candidate = Kernel::load(&self.candidate, &job.entry)?;
+        for (position, input) in job.inputs.iter().enumerate() {
+            let mut rng = Rng::with_seed(input.data);
+            let buffers = input.buffers.iter().map(|buffer| Fenced::new(buffer, &mut rng, input.special));
+            let mut buffers = buffers.collect::<Result<Vec<_>>>()?;
+            eprintln!("{REFERENCE}{position}");
+            let (expected, expected_memory) = reference.call(input, &mut buffers);
+            eprintln!("{CANDIDATE}{position}");
+            let (actual, actual_memory) = candidate.call(input, &mut buffers);
+
+            let in_report = (actual != expected).then(|| format!("{actual:?}, not {expected:?}"));
+            let in_memory = |(id, buffer): (usize, &Fenced)| {
+                Some(format!("a{id}: {}", buffer.difference(&expected_memory[id], &actual_memory[id])?))
+            };
+            if let Some(difference) = in_report.or_else(|| buffers.iter().enumerate().find_map(in_memory)) {
+                println!("{difference}");
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,13 @@
+//! A quick seeded slice of the main campaign. It needs the plugin from `cargo build --release`.
+
+use std::process::Command;
+
+#[test]
+fn generated_nests_agree_and_half_take_the_fast_path() {
+    let output = Command::new(env!("CARGO_BIN_EXE_polyguard-fuzz"))
+        .args(["nests", "500", "--min-fast=50", "--shrink=1", "--out", env!("CARGO_TARGET_TMPDIR")])
+        .output()
+        .unwrap();
+    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    assert!(output.status.success(), "{stdout}{stderr}");
+}
