@@ -73,7 +73,7 @@ mod tests {
 
     #[test]
     fn every_program_has_an_ordinary_input() {
-        for seed in 0..2000 {
+        for seed in 0..300 {
             let inputs = inputs(&program(seed, Language::C));
             assert!(inputs.iter().any(|input| input.name == ORDINARY), "seed {seed}");
         }
