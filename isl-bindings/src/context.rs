@@ -80,7 +80,9 @@ impl Context {
 
     /// Tells an exhausted budget from a fault, which `isl-rs` does not do for queries.
     pub(crate) fn check<T>(&self, result: std::result::Result<T, LibISLError>) -> Result<T> {
-        result.map_err(|error| if self.is_exhausted() { Error::Budget } else { Error::Fault(error.to_string()) })
+        result.map_err(
+            |error| if self.is_exhausted() { Error::Budget } else { Error::Fault(error.to_string()) },
+        )
     }
 
     pub(crate) fn value(&self, value: i128) -> Result<Val> {

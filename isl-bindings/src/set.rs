@@ -44,7 +44,8 @@ impl<V> Set<V> {
 
     fn build(context: &Context, variables: Vec<V>, raw: Result<Raw>) -> Self {
         // `isl-rs` would dereference a null result when it next asks for the context.
-        let raw = raw.and_then(|raw| if raw.ptr == 0 { Err(Error::Fault("null set".into())) } else { Ok(raw) });
+        let raw =
+            raw.and_then(|raw| if raw.ptr == 0 { Err(Error::Fault("null set".into())) } else { Ok(raw) });
         Self { raw, variables, context: context.clone() }
     }
 
@@ -117,7 +118,8 @@ impl<V: Ord + Clone> Set<V> {
         for position in (0..variables.len()).rev() {
             if hidden(&variables[position]) {
                 variables.remove(position);
-                raw = raw.and_then(|raw| self.context.check(raw.project_out(DimType::Set, position as u32, 1)));
+                raw =
+                    raw.and_then(|raw| self.context.check(raw.project_out(DimType::Set, position as u32, 1)));
             }
         }
         Self::build(&self.context, variables, raw)
@@ -258,7 +260,8 @@ fn move_dimension(raw: Raw, from: u32, to: u32) -> RawResult<Raw> {
 }
 
 fn matrix<V: Ord>(context: &Context, variables: &[V], forms: &[Linear<V>]) -> Result<Mat> {
-    let mut matrix = context.check(Mat::alloc(context.raw(), forms.len() as u32, variables.len() as u32 + 1))?;
+    let mut matrix =
+        context.check(Mat::alloc(context.raw(), forms.len() as u32, variables.len() as u32 + 1))?;
     for (row, form) in forms.iter().enumerate() {
         let coefficient = |variable| form.terms.iter().find(|(v, _)| v == variable).map_or(0, |&(_, c)| c);
         let cells = std::iter::once(form.constant).chain(variables.iter().map(coefficient));

@@ -14,8 +14,11 @@ fn range(context: &Context) -> Set<char> {
 fn projection_leaves_the_condition_on_the_rest() {
     let context = Context::new(100_000);
     let runs = range(&context).exists(|&v| v == 'i').simplify();
-    let expected =
-        Conjunction { quotients: vec![], zero: vec![], non_negative: vec![form(&[(Term::Variable('n'), 1)], -1)] };
+    let expected = Conjunction {
+        quotients: vec![],
+        zero: vec![],
+        non_negative: vec![form(&[(Term::Variable('n'), 1)], -1)],
+    };
     assert_eq!(runs.conjunctions().unwrap(), [expected]);
 }
 

@@ -1,0 +1,102 @@
+//! One run of the pass on one function: plan, emit, report, splice.
+
+use inkwell::llvm_sys::prelude::LLVMValueRef;
+use itertools::Itertools;
+
+use crate::host::Source;
+use crate::ir::{Block, Function};
+use crate::options::Options;
+use crate::pipeline::{self, Outcome, contain};
+use crate::refusal::{Refusal, Result};
+use crate::region::Cfg;
+use crate::{emit, print};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    Rewrite,
+    /// Describes each nest on standard error, and changes nothing.
+    Print,
+}
+
+/// Takes whether a nest was rewritten, the instruction to point at, and the text.
+pub type Remark<'a> = &'a dyn Fn(bool, LLVMValueRef, &str);
+
+/// Returns whether the function may have changed.
+pub fn run(source: Source, options: Options, mode: Mode, remark: Remark) -> bool {
+    if !source.is_candidate() {
+        return false;
+    }
+    let first = source.first_instruction();
+    let mut is_splicing = false;
+    contain(|| optimise(source, options, mode, remark, &mut is_splicing)).unwrap_or_else(|refusal| {
+        // Half a splice is not valid IR, and to go on with it could miscompile.
+        assert!(!is_splicing, "polyguard: {refusal}");
+        remark(false, first, &format!("left a function as it is: {refusal}"));
+    });
+    is_splicing
+}
+
+fn optimise(
+    mut source: Source,
+    options: Options,
+    mode: Mode,
+    remark: Remark,
+    is_splicing: &mut bool,
+) -> Result<()> {
+    let target = source.target()?;
+    let function = &source.read();
+    let cfg = Cfg::new(function);
+    let outcomes = pipeline::plan(function, &cfg, target, options);
+    if mode == Mode::Print {
+        eprint!("{}", print::function(&source, function, &outcomes));
+        return Ok(());
+    }
+
+    let mut splices = Vec::new();
+    for Outcome { header, result } in &outcomes {
+        let anchor = |refusal: Option<&Refusal>| anchor(&source, function, *header, refusal);
+        let built = result.as_ref().map_err(Refusal::clone).and_then(|rewrite| {
+            let nest = emit::Nest {
+                source: &source,
+                function,
+                rewrite,
+                number: splices.len() + 1,
+                anchor: anchor(None),
+                target,
+                options,
+            };
+            Ok((rewrite, source.transaction(|| contain(|| emit::emit(&nest)))?))
+        });
+        match built {
+            Ok((rewrite, splice)) => {
+                remark(true, anchor(None), &print::summary(function, rewrite));
+                splices.push((&rewrite.region, splice));
+            }
+            Err(refusal) => {
+                remark(
+                    false,
+                    anchor(Some(&refusal)),
+                    &format!("left a loop in `{}` as it is: {refusal}", function.name),
+                );
+            }
+        }
+    }
+    if !splices.is_empty() {
+        *is_splicing = true;
+        if options.trace
+            || options.stats
+            || outcomes.iter().any(|o| o.result.as_ref().is_ok_and(|r| r.is_rescheduled()))
+        {
+            source.forget_effects();
+        }
+        source.splice(function, &splices);
+    }
+    Ok(())
+}
+
+/// The instruction at fault, or else one that has the loop's source line.
+fn anchor(source: &Source, function: &Function, header: Block, refusal: Option<&Refusal>) -> LLVMValueRef {
+    let entries = function[header].predecessors.iter().map(|&from| function.terminator(from));
+    let candidates = refusal.and_then(|refusal| refusal.culprit(function)).into_iter().chain(entries);
+    source.anchor(candidates.chain(function[header].instructions.iter().copied()).collect_vec())
+}

@@ -1,0 +1,232 @@
+//! From premises to one run-time decision.
+//!
+//! Each assumption is a condition over a domain. Projecting it onto the parameters gives a condition
+//! that can be tested before the nest. Every step here may only strengthen a condition, or drop one
+//! that earlier tests imply. So a guard that passes proves all premises, and one that fails costs
+//! only speed.
+//!
+//! # Stages
+//!
+//! Some parameters are loads that might fault. Each such load starts a stage. A test belongs to the
+//! first stage in which all its parameters are known, and an assumption is simplified only against
+//! what is tested up to its own place. So before the guard loads, it has proved every assumption
+//! that comes before the load in the nest, and with that, that the original performs the load too.
+
+mod magnitude;
+mod memory;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+pub use magnitude::{BOUND_BITS, magnitude};
+use magnitude::{COUNTER_LIMIT, to_bound, within_bounds};
+
+use crate::ir::Function;
+use crate::limits::Limit;
+use crate::math::{Atom, Cond, Monomial, Param, Poly, Set, SetExt, for_all, range};
+use crate::model::{Kind, Params, Premises, natural};
+use crate::refusal::{Refusal, Result};
+use crate::region::Place;
+
+/// Steps that run in order, and of which the first to fail selects the original nest.
+/// With no steps, all is proved and there is no guard.
+#[derive(Default)]
+pub struct Guard {
+    pub steps: Vec<Step>,
+}
+
+pub enum Step {
+    /// These values are within `±2^BOUND_BITS`. Every other step relies on it for its own.
+    Bounded(Vec<Monomial>),
+    Test(Kind, Cond),
+}
+
+/// What a fast path asks of its guard, beyond the premises of the model.
+pub struct Demands {
+    /// The least amount of work.
+    pub work: Cond,
+    /// Polynomials that it computes, and whose parameters must thus be bounded.
+    pub values: Vec<Poly>,
+}
+
+/// For each stage, `[params] -> { : }`: the context with the parameters of later stages hidden.
+struct Contexts(BTreeMap<Place, Set>);
+
+impl Contexts {
+    fn new(context: &Set, params: &Params) -> Self {
+        let stages = params.data.keys().map(|param| params.available_from(param)).chain([Place::default()]);
+        let at = |stage| context.exists(|v| params.poly_available_from(&v.clone().into()) > stage).simplify();
+        Self(stages.sorted().dedup().map(|stage| (stage, at(stage))).collect())
+    }
+
+    fn stage(&self, place: Place) -> Place {
+        *self.0.range(..=place).next_back().expect("the first stage starts at the entry").0
+    }
+
+    fn at(&self, place: Place) -> &Set {
+        &self.0[&self.stage(place)]
+    }
+
+    fn last(&self) -> &Set {
+        self.at(Place(usize::MAX))
+    }
+}
+
+impl Guard {
+    /// The empty guard, if the types of the parameters and the branches before the nest prove all.
+    pub fn proved(function: &Function, premises: &Premises) -> Result<Option<Guard>> {
+        let known = known_on_entry(premises, true)?;
+        if !known.is_subset(&premises.context)? {
+            return Ok(None);
+        }
+        for assumption in &premises.assumptions {
+            if !known.implies(&for_all(&assumption.cond, &assumption.domain, &known)?)? {
+                return Ok(None);
+            }
+        }
+        let memory = memory::tests(function, premises, &Contexts::new(&premises.context, &premises.params))?;
+        Ok(known.implies(&Cond::all(memory.into_iter().map(|(_, cond)| cond)))?.then(Guard::default))
+    }
+
+    pub fn new(function: &Function, premises: &Premises, demands: &Demands) -> Result<Guard> {
+        let params = &premises.params;
+        let contexts = Contexts::new(&premises.context, params);
+        let mut values = demands.values.clone();
+        let mut tests = vec![(Kind::Work, demands.work.clone())];
+        for context in contexts.0.values() {
+            tests.push((Kind::Work, context.to_cond()?));
+        }
+        for (&counter, iterations) in &premises.iterations {
+            let range = range(&counter.into(), &iterations.intersect(contexts.last()))?;
+            let limit = |r: crate::math::Range| {
+                Cond::all([Cond::le(-COUNTER_LIMIT, r.low), Cond::le(r.high, COUNTER_LIMIT)])
+            };
+            tests.extend(range.map(|range| (Kind::Wrap, limit(range))));
+        }
+        for assumption in &premises.assumptions {
+            values.extend(assumption.cond.polys().into_iter().cloned());
+            let cond = within_bounds(&assumption.cond, params);
+            if cond != Cond::TRUE {
+                tests.push((
+                    assumption.kind,
+                    for_all(&cond, &assumption.domain, contexts.at(assumption.place))?,
+                ));
+            }
+        }
+        tests.extend(memory::tests(function, premises, &contexts)?);
+
+        let mut groups: BTreeMap<(Place, Kind), Vec<Cond>> = BTreeMap::new();
+        for (kind, cond) in tests {
+            values.extend(cond.polys().into_iter().cloned());
+            for conjunct in within_bounds(&cond, params).into_conjuncts() {
+                let stage = conjunct.polys().into_iter().map(|poly| params.poly_available_from(poly)).max();
+                groups.entry((stage.unwrap_or_default(), kind)).or_default().push(conjunct);
+            }
+        }
+        Limit::Parameters.check(mentioned(&values).len())?;
+
+        let mut known = known_on_entry(premises, false)?;
+        let (mut steps, mut bounded) = (Vec::new(), Vec::new());
+        for &stage in contexts.0.keys() {
+            for (&(_, kind), conds) in groups.range((stage, Kind::Work)..=(stage, Kind::Overlap)) {
+                let cond = if kind == Kind::Overlap {
+                    Cond::all(conds.clone())
+                } else {
+                    simplify(conds, &mut known)?
+                };
+                bound(cond.polys(), params, stage, &mut bounded, &mut steps);
+                match cond.as_constant() {
+                    Some(true) => {}
+                    Some(false) => return Err(Refusal::NeverPasses),
+                    None => steps.push(Step::Test(kind, cond)),
+                }
+            }
+            bound(&values, params, stage, &mut bounded, &mut steps);
+        }
+        Ok(Guard { steps })
+    }
+}
+
+/// Adds a step for the monomials of `values` that are known by `stage` and not yet bounded.
+fn bound<'v>(
+    values: impl IntoIterator<Item = &'v Poly>,
+    params: &Params,
+    stage: Place,
+    bounded: &mut Vec<Monomial>,
+    steps: &mut Vec<Step>,
+) {
+    let mut new = Vec::new();
+    values.into_iter().for_each(|value| to_bound(value, params, &mut new));
+    new.retain(|monomial| {
+        !bounded.contains(monomial) && params.poly_available_from(&monomial.clone().into()) <= stage
+    });
+    if !new.is_empty() {
+        bounded.extend(new.iter().cloned());
+        steps.push(Step::Bounded(new));
+    }
+}
+
+fn mentioned<'p>(polys: impl IntoIterator<Item = &'p Poly>) -> BTreeSet<Param> {
+    let mut params = BTreeSet::new();
+    for poly in polys {
+        poly.for_each_atom(|atom| {
+            params.extend(if let Atom::Param(param) = *atom { Some(param) } else { None })
+        });
+    }
+    params
+}
+
+/// `[params] -> { : }`: what holds without any test.
+///
+/// The ranges of 64-bit types are left out unless asked for, since huge constants slow isl down.
+fn known_on_entry(premises: &Premises, with_wide_ranges: bool) -> Result<Set> {
+    const MAX_CASES: usize = 4;
+    let context = premises.context.to_cond()?;
+    let relevant = mentioned(premises.assumptions.iter().flat_map(|a| a.cond.polys()).chain(context.polys()));
+    let ranges = relevant
+        .iter()
+        .filter(|&&param| with_wide_ranges || premises.params.data[param].width < 64)
+        .map(|&param| {
+            let (low, high) = premises.params.data[param].range();
+            Cond::between(low, param, high)
+        });
+    let mut known = Set::of(premises.context.context(), &Cond::all(ranges));
+    for fact in premises.facts.iter().filter(|fact| mentioned(fact.polys()).is_subset(&relevant)) {
+        let more = known.and(fact).simplify();
+        if more.disjunct_count()? <= if with_wide_ranges { MAX_CASES } else { 1 } {
+            known = more;
+        }
+    }
+    Ok(known)
+}
+
+/// The conjunction of `conds` without what `known` implies. Then `known` learns its convex part.
+fn simplify(conds: &[Cond], known: &mut Set) -> Result<Cond> {
+    let is_linear = |cond: &Cond| {
+        let has_cases =
+            |poly: &Poly| poly.terms().any(|(m, _)| matches!(m.as_atom(), Some(Atom::Derived(_))));
+        !matches!(cond, Cond::Any(_)) && !cond.polys().into_iter().any(has_cases)
+    };
+    let (linear, compound): (Vec<Cond>, Vec<Cond>) = conds.iter().unique().cloned().partition(is_linear);
+    let mut convex = known.and(&Cond::all(linear));
+    let mut clauses = Vec::new();
+    for cond in compound {
+        let passing = natural(&convex.and(&cond))?.ok_or(Refusal::NeverPasses)?;
+        if passing.disjunct_count()? <= convex.disjunct_count()? && passing.relax().is_subset(&passing)? {
+            convex = passing;
+        } else {
+            clauses.push(cond);
+        }
+    }
+    if convex.is_empty()? {
+        return Err(Refusal::NeverPasses);
+    }
+    let mut parts = vec![convex.simplify().gist(known).to_cond()?];
+    for clause in clauses {
+        if !convex.implies(&clause)? {
+            parts.push(clause);
+        }
+    }
+    *known = convex.simplify();
+    Ok(Cond::all(parts))
+}

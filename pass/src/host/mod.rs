@@ -1,0 +1,25 @@
+//! Everything that touches LLVM, and so all `unsafe` code.
+//!
+//! LLVM's C API is used as LLVM 18 has it, so that one core can serve older hosts. The library
+//! links no LLVM; the host process provides it.
+//!
+//! # Safety
+//!
+//! Each call into LLVM relies on one fact: while the pass runs on a function, this thread alone uses
+//! the function's context, and no handle is used after its object is erased. Only `splice` erases
+//! anything that the analysis has seen, and it runs last.
+
+#![allow(unsafe_code, reason = "LLVM's C API is unsafe to call")]
+
+mod build;
+mod metadata;
+mod plugin;
+mod raw;
+mod read;
+mod source;
+mod splice;
+mod ssa;
+
+pub use build::{Builder, Ty, Val};
+pub use source::Source;
+pub use splice::{BlockCopy, Splice};

@@ -1,0 +1,171 @@
+//! Iterators and small queries over LLVM's raw handles, where inkwell has none or would panic on
+//! unusual IR. Each takes handles of the kind that its parameters name; see the module `host`.
+
+use std::ffi::c_char;
+use std::iter::successors as chain;
+
+use inkwell::llvm_sys::core::*;
+use inkwell::llvm_sys::prelude::*;
+use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, LLVMAttributeIndex};
+
+pub type Handle = LLVMValueRef;
+pub type BlockHandle = LLVMBasicBlockRef;
+
+/// Calls into LLVM, under the contract that the module `host` states.
+macro_rules! llvm {
+    ($call:expr) => {
+        // SAFETY: the handles are live and of the kind that the call expects; see the module `host`.
+        unsafe { $call }
+    };
+}
+pub(super) use llvm;
+
+pub fn present<T>(pointer: *mut T) -> Option<*mut T> {
+    (!pointer.is_null()).then_some(pointer)
+}
+
+/// # Safety
+/// `data` points to `size` bytes, unless `size` is zero.
+pub unsafe fn string(data: *const c_char, size: usize) -> String {
+    // SAFETY: by this function's contract.
+    let bytes = if size == 0 { &[] } else { unsafe { std::slice::from_raw_parts(data.cast(), size) } };
+    String::from_utf8_lossy(bytes).into_owned()
+}
+
+pub fn name(value: Handle) -> String {
+    let mut size = 0;
+    llvm!(string(LLVMGetValueName2(value, &mut size), size))
+}
+
+pub fn blocks(function: Handle) -> impl Iterator<Item = BlockHandle> {
+    chain(present(llvm!(LLVMGetFirstBasicBlock(function))), |&block| {
+        present(llvm!(LLVMGetNextBasicBlock(block)))
+    })
+}
+
+/// The iterator is always one step ahead, so the caller may erase the instruction that it holds.
+pub fn instructions(block: BlockHandle) -> impl Iterator<Item = Handle> {
+    chain(present(llvm!(LLVMGetFirstInstruction(block))), |&value| {
+        present(llvm!(LLVMGetNextInstruction(value)))
+    })
+}
+
+pub fn is_phi(value: Handle) -> bool {
+    !llvm!(LLVMIsAPHINode(value)).is_null()
+}
+
+pub fn phis(block: BlockHandle) -> Vec<Handle> {
+    instructions(block).take_while(|&value| is_phi(value)).collect()
+}
+
+pub fn terminator(block: BlockHandle) -> Handle {
+    llvm!(LLVMGetBasicBlockTerminator(block))
+}
+
+pub fn successors(block: BlockHandle) -> Vec<BlockHandle> {
+    let Some(branch) = present(terminator(block)) else { return Vec::new() };
+    (0..llvm!(LLVMGetNumSuccessors(branch))).map(|index| llvm!(LLVMGetSuccessor(branch, index))).collect()
+}
+
+pub fn operands(user: Handle) -> Vec<Handle> {
+    (0..llvm!(LLVMGetNumOperands(user)) as u32).map(|index| llvm!(LLVMGetOperand(user, index))).collect()
+}
+
+/// One entry for each use.
+pub fn users(value: Handle) -> Vec<Handle> {
+    let uses = chain(present(llvm!(LLVMGetFirstUse(value))), |&each| present(llvm!(LLVMGetNextUse(each))));
+    uses.map(|each| llvm!(LLVMGetUser(each))).collect()
+}
+
+pub fn parent(instruction: Handle) -> BlockHandle {
+    llvm!(LLVMGetInstructionParent(instruction))
+}
+
+/// One entry for each edge.
+pub fn predecessors(block: BlockHandle) -> Vec<BlockHandle> {
+    let users = users(llvm!(LLVMBasicBlockAsValue(block))).into_iter();
+    users.filter(|&user| !llvm!(LLVMIsAInstruction(user)).is_null()).map(parent).collect()
+}
+
+pub fn incoming(phi: Handle) -> Vec<(BlockHandle, Handle)> {
+    let entry = |index| llvm!((LLVMGetIncomingBlock(phi, index), LLVMGetIncomingValue(phi, index)));
+    (0..llvm!(LLVMCountIncoming(phi))).map(entry).collect()
+}
+
+pub fn add_incoming(phi: Handle, entries: impl IntoIterator<Item = (BlockHandle, Handle)>) {
+    for (mut block, mut value) in entries {
+        llvm!(LLVMAddIncoming(phi, &mut value, &mut block, 1));
+    }
+}
+
+/// An empty phi at the start of a block, with the type of `like`.
+pub fn new_phi(block: BlockHandle, like: Handle) -> Handle {
+    let ty = llvm!(LLVMTypeOf(like));
+    let builder = llvm!(LLVMCreateBuilderInContext(LLVMGetTypeContext(ty)));
+    // Placed at the end of a block, an instruction takes over no debug records.
+    let scratch = llvm!(LLVMInsertBasicBlockInContext(LLVMGetTypeContext(ty), block, c"".as_ptr()));
+    llvm!(LLVMPositionBuilderAtEnd(builder, scratch));
+    let phi = llvm!(LLVMBuildPhi(builder, ty, c"".as_ptr()));
+    llvm!(LLVMInstructionRemoveFromParent(phi));
+    llvm!(LLVMDeleteBasicBlock(scratch));
+    llvm!(LLVMPositionBuilder(builder, block, LLVMGetFirstInstruction(block)));
+    llvm!(LLVMInsertIntoBuilder(builder, phi));
+    llvm!(LLVMDisposeBuilder(builder));
+    phi
+}
+
+pub fn poison(like: Handle) -> Handle {
+    llvm!(LLVMGetPoison(LLVMTypeOf(like)))
+}
+
+pub fn replace(instruction: Handle, by: Handle) {
+    llvm!(LLVMReplaceAllUsesWith(instruction, by));
+    llvm!(LLVMInstructionEraseFromParent(instruction));
+}
+
+/// Erases blocks that no other block branches to.
+pub fn erase_blocks(blocks: &[BlockHandle]) {
+    for instruction in blocks.iter().flat_map(|&block| instructions(block)) {
+        if !users(instruction).is_empty() {
+            llvm!(LLVMReplaceAllUsesWith(instruction, poison(instruction)));
+        }
+        llvm!(LLVMInstructionEraseFromParent(instruction));
+    }
+    blocks.iter().for_each(|&block| llvm!(LLVMDeleteBasicBlock(block)));
+}
+
+/// Zero for a name that this LLVM does not know, which then matches nothing.
+pub fn attribute_kind(name: &str) -> u32 {
+    llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()))
+}
+
+/// The value of an attribute of a function or one of its parameters. It is zero for a mere flag.
+pub fn attribute(function: Handle, index: LLVMAttributeIndex, name: &str) -> Option<u64> {
+    let kind = Some(attribute_kind(name)).filter(|&kind| kind != 0)?;
+    present(llvm!(LLVMGetEnumAttributeAtIndex(function, index, kind)))
+        .map(|found| llvm!(LLVMGetEnumAttributeValue(found)))
+}
+
+pub fn has_attribute(function: Handle, name: &str) -> bool {
+    attribute(function, LLVMAttributeFunctionIndex, name).is_some()
+}
+
+pub fn string_attribute(function: Handle, name: &str) -> Option<String> {
+    let found = llvm!(LLVMGetStringAttributeAtIndex(
+        function,
+        LLVMAttributeFunctionIndex,
+        name.as_ptr().cast(),
+        name.len() as u32
+    ));
+    let mut size = 0;
+    present(found).map(|found| llvm!(string(LLVMGetStringAttributeValue(found, &mut size), size as usize)))
+}
+
+/// A function attribute of a call, or else of its callee.
+pub fn call_attribute(call: Handle, name: &str) -> Option<u64> {
+    let own =
+        present(llvm!(LLVMGetCallSiteEnumAttribute(call, LLVMAttributeFunctionIndex, attribute_kind(name))));
+    let callee = present(llvm!(LLVMIsAFunction(LLVMGetCalledValue(call))));
+    own.map(|found| llvm!(LLVMGetEnumAttributeValue(found)))
+        .or_else(|| attribute(callee?, LLVMAttributeFunctionIndex, name))
+}

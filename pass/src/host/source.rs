@@ -1,0 +1,214 @@
+//! The function that the pass runs on, as the host hands it over.
+
+use std::collections::HashSet;
+use std::ffi::CStr;
+use std::mem::ManuallyDrop;
+
+use inkwell::attributes::{Attribute, AttributeLoc};
+use inkwell::basic_block::BasicBlock;
+use inkwell::context::ContextRef;
+use inkwell::llvm_sys::LLVMLinkage;
+use inkwell::llvm_sys::core::*;
+use inkwell::llvm_sys::target::{LLVMGetModuleDataLayout, LLVMPointerSize};
+use inkwell::module::{Linkage, Module};
+use inkwell::types::FunctionType;
+use inkwell::values::{AsValueRef, FunctionValue};
+
+use super::raw::{self, Handle, llvm, present};
+use super::read::{Handles, read};
+use super::{Val, metadata};
+use crate::ir::{Block, Function, Value};
+use crate::refusal::{Refusal, Result};
+use crate::target::Target;
+
+pub struct Source<'ctx> {
+    pub function: FunctionValue<'ctx>,
+    pub(super) handles: Handles,
+    vector_bits: u32,
+    vector_registers: u32,
+}
+
+/// The string attribute of a function that this pass made.
+const GENERATED: &str = "polyguard-generated";
+
+/// The attributes that say how to generate code for a function, and not what it does.
+const INHERITED: &str = "uwtable noredzone noimplicitfloat null_pointer_is_valid ssp sspstrong sspreq shadowcallstack \
+    speculative_load_hardening nonlazybind denormal_fpenv vscale_range";
+
+impl<'ctx> Source<'ctx> {
+    /// # Safety
+    /// `function` has a body, and only this value accesses its context during `'ctx`.
+    pub unsafe fn new(function: Handle, vector_bits: u32, vector_registers: u32) -> Self {
+        let function = llvm!(FunctionValue::new(function)).expect("the host passes a function");
+        Self { function, handles: Handles::default(), vector_bits, vector_registers }
+    }
+
+    fn raw(&self) -> Handle {
+        self.function.as_value_ref()
+    }
+
+    fn has(&self, attributes: &str) -> bool {
+        attributes.split_whitespace().any(|name| raw::has_attribute(self.raw(), name))
+    }
+
+    /// Whether the function is optimised for speed and may have a loop. Most have none.
+    pub fn is_candidate(&self) -> bool {
+        let is_discarded = llvm!(LLVMGetLinkage(self.raw())) == LLVMLinkage::LLVMAvailableExternallyLinkage;
+        if is_discarded
+            || self.has("optnone optsize minsize")
+            || raw::string_attribute(self.raw(), GENERATED).is_some()
+        {
+            return false;
+        }
+        // Every cycle has an edge that does not go forward in the list of blocks.
+        let mut seen = HashSet::new();
+        raw::blocks(self.raw())
+            .any(|block| seen.insert(block) && raw::successors(block).iter().any(|to| seen.contains(to)))
+    }
+
+    pub fn read(&mut self) -> Function {
+        let function;
+        (function, self.handles) = read(self.raw());
+        function
+    }
+
+    pub fn target(&self) -> Result<Target> {
+        let module = llvm!(LLVMGetGlobalParent(self.raw()));
+        if self.has("strictfp sanitize_address sanitize_hwaddress sanitize_memory sanitize_thread sanitize_memtag sanitize_type sanitize_numerical_stability") {
+            return Err(Refusal::Instrumented);
+        }
+        if llvm!(LLVMPointerSize(LLVMGetModuleDataLayout(module))) != 8 {
+            return Err(Refusal::Target);
+        }
+        let triple = llvm!(CStr::from_ptr(LLVMGetTarget(module))).to_string_lossy();
+        let text = |name| raw::string_attribute(self.raw(), name);
+
+        // LLVM's preference for 256 bits on Intel's cores is for scattered loops, not for kernels.
+        let has_avx512 = triple.starts_with("x86_64") && self.vector_registers == 32;
+        let bits = if has_avx512 && text("prefer-vector-width").is_none() { 512 } else { self.vector_bits };
+        let has_vectors =
+            bits >= 128 && !self.has("noimplicitfloat") && text("use-soft-float").as_deref() != Some("true");
+
+        let is_shadowed = |name: &CStr| {
+            present(llvm!(LLVMGetNamedFunction(module, name.as_ptr()))).is_some_and(|found| {
+                found == self.raw()
+                    || matches!(
+                        llvm!(LLVMGetLinkage(found)),
+                        LLVMLinkage::LLVMInternalLinkage | LLVMLinkage::LLVMPrivateLinkage
+                    )
+            })
+        };
+        let has_heap = triple.contains("-linux-")
+            && !triple.contains("android")
+            && ["no-builtins", "no-builtin-malloc", "no-builtin-free"]
+                .into_iter()
+                .all(|name| text(name).is_none())
+            && !self.has("sanitize_realtime")
+            && ![c"malloc", c"free"].into_iter().any(is_shadowed);
+        Ok(Target {
+            vector_bytes: if has_vectors { bits / 8 } else { 0 },
+            vector_registers: self.vector_registers,
+            has_heap,
+        })
+    }
+
+    pub fn context(&self) -> ContextRef<'ctx> {
+        self.function.get_type().get_context()
+    }
+
+    /// The host owns the module, so it must not be dropped.
+    pub fn module(&self) -> ManuallyDrop<Module<'ctx>> {
+        ManuallyDrop::new(llvm!(Module::new(LLVMGetGlobalParent(self.raw()))))
+    }
+
+    /// A value that has a type, as opposed to a store or a branch.
+    pub fn value(&self, value: Value) -> Val<'ctx> {
+        llvm!(Val::new(self.handles.values[value]))
+    }
+
+    pub fn is_constant(&self, value: Value) -> bool {
+        llvm!(LLVMIsConstant(self.handles.values[value])) != 0
+    }
+
+    /// A constant as LLVM prints it, without its type.
+    pub fn constant_text(&self, value: Value) -> String {
+        let text = llvm!(LLVMPrintValueToString(self.handles.values[value]));
+        let whole = llvm!(CStr::from_ptr(text)).to_string_lossy().into_owned();
+        llvm!(LLVMDisposeMessage(text));
+        whole.split_once(' ').map_or(whole.clone(), |(_, rest)| rest.into())
+    }
+
+    pub fn block(&self, block: Block) -> BasicBlock<'ctx> {
+        llvm!(BasicBlock::new(self.handles.blocks[block])).expect("a block of the function")
+    }
+
+    /// The instruction to hang a remark on: the first of `candidates` with a source line.
+    pub fn anchor(&self, candidates: impl IntoIterator<Item = Value>) -> Handle {
+        let handles: Vec<Handle> = candidates.into_iter().map(|value| self.handles.values[value]).collect();
+        let has_line = |&&handle: &&Handle| llvm!(LLVMGetDebugLocLine(handle)) != 0;
+        *handles.iter().find(has_line).unwrap_or(&handles[0])
+    }
+
+    pub fn first_instruction(&self) -> Handle {
+        llvm!(LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(self.raw())))
+    }
+
+    /// A private function for the same target, which LLVM leaves out of line.
+    pub fn add_helper(&self, suffix: &str, ty: FunctionType<'ctx>, vector_bytes: u32) -> FunctionValue<'ctx> {
+        let name = format!("{}.polyguard{suffix}", raw::name(self.raw()).trim_start_matches('\u{1}'));
+        let helper = self.module().add_function(&name, ty, Some(Linkage::Internal));
+        let context = self.context();
+        let inherited = INHERITED.split_whitespace().map(raw::attribute_kind).collect::<Vec<_>>();
+        let is_inherited = |attribute: &Attribute| match attribute.is_string() {
+            true => ![&b"alloc-"[..], b"instrument-"]
+                .iter()
+                .any(|prefix| attribute.get_string_kind_id().to_bytes().starts_with(prefix)),
+            false => attribute.is_enum() && inherited.contains(&attribute.get_enum_kind_id()),
+        };
+        let flags =
+            ["noinline", "nounwind"].map(|name| context.create_enum_attribute(raw::attribute_kind(name), 0));
+        let width = (vector_bytes * 8).to_string();
+        let strings = [(GENERATED, ""), ("min-legal-vector-width", &width)]
+            .map(|(key, value)| context.create_string_attribute(key, value));
+        for attribute in self
+            .function
+            .attributes(AttributeLoc::Function)
+            .into_iter()
+            .filter(is_inherited)
+            .chain(flags)
+            .chain(strings)
+        {
+            helper.add_attribute(AttributeLoc::Function, attribute);
+        }
+        metadata::describe(helper.as_value_ref(), self.raw());
+        helper
+    }
+
+    /// Withdraws what LLVM has inferred and a fast path may break: it may allocate, and it may read
+    /// back what it has written.
+    pub fn forget_effects(&self) {
+        for name in ["memory", "nofree", "nosync", "speculatable"] {
+            self.function.remove_enum_attribute(AttributeLoc::Function, raw::attribute_kind(name));
+        }
+        for index in 0..self.function.count_params() {
+            self.function.remove_enum_attribute(AttributeLoc::Param(index), raw::attribute_kind("writeonly"));
+        }
+    }
+
+    /// Runs `build`, and if it fails erases the blocks and functions that it has added.
+    pub fn transaction<T>(&self, build: impl FnOnce() -> Result<T>) -> Result<T> {
+        let (last_block, last_function) =
+            llvm!((LLVMGetLastBasicBlock(self.raw()), LLVMGetLastFunction(LLVMGetGlobalParent(self.raw()))));
+        build().inspect_err(|_| {
+            raw::erase_blocks(
+                &raw::blocks(self.raw()).skip_while(|&block| block != last_block).skip(1).collect::<Vec<_>>(),
+            );
+            let added =
+                std::iter::successors(Some(last_function), |&each| present(llvm!(LLVMGetNextFunction(each))))
+                    .skip(1)
+                    .collect::<Vec<_>>();
+            added.iter().for_each(|&function| raw::erase_blocks(&raw::blocks(function).collect::<Vec<_>>()));
+            added.into_iter().for_each(|function| llvm!(LLVMDeleteFunction(function)));
+        })
+    }
+}

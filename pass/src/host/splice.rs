@@ -1,0 +1,240 @@
+//! Connecting fast paths to the function. This is the only place where existing IR changes.
+//!
+//! All fast paths are first built as blocks that nothing branches to. They use the original's
+//! values, also where an earlier nest's fast path will bypass those. Splicing then redirects the
+//! entries, and repairs every such use in one general step.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use inkwell::basic_block::BasicBlock;
+use inkwell::llvm_sys::core::*;
+use inkwell::values::AsValueRef;
+use itertools::Itertools;
+
+use super::raw::{self, BlockHandle, Handle, llvm};
+use super::{Builder, Source, Val, metadata, ssa};
+use crate::ir::{Block, Def, Edge, Function, Value};
+use crate::region::{Region, RegionLoop};
+
+/// One nest's guard and fast path, built but not yet reachable.
+pub struct Splice<'ctx> {
+    pub guard: BasicBlock<'ctx>,
+    /// Branches to the original nest. `None` if the guard cannot fail.
+    pub fallback: Option<BasicBlock<'ctx>>,
+    pub copy: BlockCopy,
+}
+
+/// How new blocks and values stand in for those of a region.
+#[derive(Default)]
+pub struct BlockCopy {
+    blocks: BTreeMap<Block, BlockHandle>,
+    values: BTreeMap<Value, Handle>,
+    /// The block that enters the copy of the header, if the header is copied.
+    preheader: Option<BlockHandle>,
+}
+
+impl BlockCopy {
+    /// Ends the builder's block as if it were the region's exit, with these live-out values.
+    pub fn leave<'ctx>(builder: &Builder<'_, 'ctx>, region: &Region, results: &[Val<'ctx>]) -> Self {
+        builder.jump(builder.source.block(region.exit.to));
+        let values =
+            region.live_outs.iter().copied().zip(results.iter().map(AsValueRef::as_value_ref)).collect();
+        Self { blocks: [(region.exit.from, builder.current().as_mut_ptr())].into(), values, preheader: None }
+    }
+
+    /// Goes on from the builder's block with a copy of the region that has only `edges`.
+    /// The values in `known` are not computed again.
+    pub fn of_region<'ctx>(
+        builder: &Builder<'_, 'ctx>,
+        function: &Function,
+        region: &Region,
+        edges: &BTreeSet<Edge>,
+        known: &BTreeMap<Value, Val<'ctx>>,
+    ) -> Self {
+        let handles = &builder.source.handles;
+        let running = region
+            .blocks
+            .iter()
+            .copied()
+            .filter(|&block| edges.iter().any(|edge| edge.from == block))
+            .collect_vec();
+        let blocks: BTreeMap<_, _> = running
+            .iter()
+            .map(|&block| (block, builder.block(&format!("{}.fast", function[block].name))))
+            .collect();
+        let preheader = Some(builder.current().as_mut_ptr());
+        builder.jump(blocks[&region.root.header]);
+
+        let target = |to: Block| blocks.get(&to).copied().unwrap_or_else(|| builder.source.block(to));
+        let mut values: BTreeMap<Value, Handle> =
+            known.iter().map(|(&value, new)| (value, new.as_value_ref())).collect();
+        let mut renamed: HashMap<Handle, Handle> =
+            values.iter().map(|(&value, &new)| (handles.values[value], new)).collect();
+        renamed.extend(blocks.iter().map(|(&old, new)| {
+            llvm!((LLVMBasicBlockAsValue(handles.blocks[old]), LLVMBasicBlockAsValue(new.as_mut_ptr())))
+        }));
+        for &block in &running {
+            builder.enter(blocks[&block]);
+            let kept = function.edges_from(block).filter(|edge| edges.contains(edge)).collect_vec();
+            for &value in function[block].instructions.iter().filter(|value| !known.contains_key(value)) {
+                let old = handles.values[value];
+                builder.locate(old);
+                let new = match (&function[value].def, &kept[..]) {
+                    (Def::Phi(_), _) => {
+                        llvm!(LLVMBuildPhi(builder.inner.as_mut_ptr(), LLVMTypeOf(old), c"".as_ptr()))
+                    }
+                    (Def::Branch, &[only]) if function[block].successors.len() > 1 => {
+                        builder.jump(target(only.to));
+                        continue;
+                    }
+                    _ => {
+                        let new = llvm!(LLVMInstructionClone(old));
+                        for (index, operand) in raw::operands(new).iter().enumerate() {
+                            renamed
+                                .get(operand)
+                                .into_iter()
+                                .for_each(|&renamed| llvm!(LLVMSetOperand(new, index as u32, renamed)));
+                        }
+                        llvm!(LLVMInsertIntoBuilder(builder.inner.as_mut_ptr(), new));
+                        new
+                    }
+                };
+                values.insert(value, new);
+                renamed.insert(old, new);
+            }
+        }
+        for (&to, phi) in running.iter().flat_map(|block| function.phis(*block).map(move |phi| (block, phi)))
+        {
+            let incoming = function.incoming(phi).filter(|&(from, _)| edges.contains(&Edge { from, to }));
+            let entry = |(from, value)| {
+                (blocks[&from].as_mut_ptr(), values.get(&value).copied().unwrap_or(handles.values[value]))
+            };
+            raw::add_incoming(values[&phi], incoming.map(entry));
+        }
+        Self {
+            blocks: blocks.into_iter().map(|(old, new)| (old, new.as_mut_ptr())).collect(),
+            values,
+            preheader,
+        }
+    }
+}
+
+fn latches(this: &RegionLoop) -> Vec<Block> {
+    this.inner_loops().flat_map(latches).chain([this.latch]).collect()
+}
+
+/// The C API cannot change a phi's blocks, so this makes a new phi.
+fn rebuild_phi(phi: Handle, incoming: Vec<(BlockHandle, Handle)>) -> Handle {
+    let new = raw::new_phi(raw::parent(phi), phi);
+    raw::add_incoming(new, incoming);
+    if llvm!(LLVMCanValueUseFastMathFlags(phi)) != 0 {
+        llvm!(LLVMSetFastMathFlags(new, LLVMGetFastMathFlags(phi)));
+    }
+    let name = raw::name(phi);
+    raw::replace(phi, new);
+    llvm!(LLVMSetValueName2(new, name.as_ptr().cast(), name.len()));
+    new
+}
+
+impl<'ctx> Source<'ctx> {
+    pub fn splice(mut self, function: &Function, splices: &[(&Region, Splice<'ctx>)]) {
+        for (region, splice) in splices {
+            self.join_exits(function, region, &splice.copy);
+        }
+        for (region, splice) in splices {
+            self.redirect_entry(function, &region.root, splice);
+        }
+        for (region, Splice { copy, .. }) in splices {
+            let originals: HashSet<BlockHandle> =
+                region.blocks.iter().map(|&block| self.handles.blocks[block]).collect();
+            let copies: HashSet<BlockHandle> = copy.blocks.values().copied().collect();
+            for value in region.instructions(function) {
+                let old = self.handles.values[value];
+                // A value without a copy is not live on the fast path.
+                let new = || copy.values.get(&value).copied().unwrap_or_else(|| raw::poison(old));
+                ssa::repair(old, |block| {
+                    originals.contains(&block).then_some(old).or_else(|| copies.contains(&block).then(new))
+                });
+            }
+            for latch in latches(&region.root) {
+                let copied = copy.preheader.and(copy.blocks.get(&latch).copied());
+                copied
+                    .into_iter()
+                    .chain([self.handles.blocks[latch]])
+                    .for_each(|block| metadata::mark_loop(raw::terminator(block), &[]));
+            }
+        }
+        if splices.iter().any(|(_, splice)| splice.fallback.is_none()) {
+            self.remove_unreachable();
+        }
+    }
+
+    /// Tells the phis behind the region about the fast path's edges.
+    fn join_exits(&self, function: &Function, region: &Region, copy: &BlockCopy) {
+        for edge in region.dead_ends.iter().chain([&region.exit]) {
+            let Some(&from) = copy.blocks.get(&edge.from) else { continue };
+            let count =
+                raw::successors(from).iter().filter(|&&to| to == self.handles.blocks[edge.to]).count();
+            for phi in function.phis(edge.to) {
+                let (_, value) = function
+                    .incoming(phi)
+                    .find(|&(block, _)| block == edge.from)
+                    .expect("a phi has an entry for each edge");
+                raw::add_incoming(
+                    self.handles.values[phi],
+                    std::iter::repeat_n((from, self.handles.values[value]), count),
+                );
+            }
+        }
+    }
+
+    /// Sends every edge into the nest to its guard.
+    fn redirect_entry(&mut self, function: &Function, root: &RegionLoop, splice: &Splice) {
+        let (header, latch, guard) =
+            (self.handles.blocks[root.header], self.handles.blocks[root.latch], splice.guard.as_mut_ptr());
+        let fallback = splice.fallback.map(|block| block.as_mut_ptr());
+        for from in raw::predecessors(header)
+            .into_iter()
+            .unique()
+            .filter(|&from| from != latch && Some(from) != fallback)
+        {
+            for index in raw::successors(from).into_iter().positions(|to| to == header) {
+                llvm!(LLVMSetSuccessor(raw::terminator(from), index as u32, guard));
+            }
+        }
+        let mut firsts = Vec::new();
+        for phi in function.phis(root.header) {
+            let old = self.handles.values[phi];
+            let (again, entering): (Vec<_>, Vec<_>) =
+                raw::incoming(old).into_iter().partition(|&(from, _)| from == latch);
+            let first = raw::new_phi(guard, old);
+            raw::add_incoming(first, entering);
+            if let Some(preheader) = splice.copy.preheader {
+                raw::add_incoming(splice.copy.values[&phi], [(preheader, first)]);
+            }
+            self.handles.values[phi] =
+                rebuild_phi(old, fallback.map(|from| (from, first)).into_iter().chain(again).collect());
+            firsts.push(first);
+        }
+        ssa::remove_trivial(firsts);
+    }
+
+    fn remove_unreachable(&self) {
+        let blocks = raw::blocks(self.function.as_value_ref()).collect_vec();
+        let (mut reachable, mut pending) = (HashSet::new(), vec![blocks[0]]);
+        while let Some(block) = pending.pop() {
+            if reachable.insert(block) {
+                pending.extend(raw::successors(block));
+            }
+        }
+        let (live, dead): (Vec<_>, Vec<_>) = blocks.into_iter().partition(|block| reachable.contains(block));
+        for phi in live.into_iter().flat_map(raw::phis) {
+            let (kept, lost): (Vec<_>, Vec<_>) =
+                raw::incoming(phi).into_iter().partition(|(from, _)| reachable.contains(from));
+            if !lost.is_empty() {
+                rebuild_phi(phi, kept);
+            }
+        }
+        raw::erase_blocks(&dead);
+    }
+}

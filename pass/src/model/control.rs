@@ -1,0 +1,217 @@
+//! The walk that gives each block its iteration domain, and turns dead ends into assumptions.
+//!
+//! # Why the domains can be trusted
+//!
+//! Each domain is computed as if every assumption met so far holds. Suppose that the guard passes,
+//! and take the first moment at which a run breaks an assumption. Up to that moment the model is
+//! exact, so the moment lies in the domain recorded with that assumption. But the guard has tested
+//! the assumption over that whole domain. So there is no such moment, and no dead end is reached.
+
+use std::collections::BTreeSet;
+
+use isl_bindings::Context;
+use itertools::Itertools;
+
+use super::domains::Domains;
+use super::symbols::{Need, Needs, Symbols};
+use super::{Kind, trips};
+use crate::ir::{Block, Edge, Function, Value};
+use crate::limits::Limit;
+use crate::math::{Cond, Set, SetExt};
+use crate::refusal::Result;
+use crate::region::{Cfg, Item, Region, RegionLoop};
+
+/// That `cond` holds each time `block` runs.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Claim {
+    pub block: Block,
+    pub kind: Kind,
+    pub cond: Cond,
+}
+
+/// The control flow of a region, as far as it follows from counters and parameters.
+#[derive(Clone)]
+pub struct Control<'a> {
+    pub(super) symbols: Symbols<'a>,
+    pub(super) claims: BTreeSet<Claim>,
+    /// The hoisted loads that the model relies on.
+    pub(super) hoisted: BTreeSet<Value>,
+    /// The dead ends that the assumptions rule out.
+    pub removed: Vec<Edge>,
+    /// The first branch that depends on data.
+    pub obstacle: Option<Value>,
+}
+
+impl<'a> Control<'a> {
+    pub fn new(function: &'a Function, cfg: &'a Cfg, region: &'a Region, isl: &Context) -> Result<Self> {
+        let symbols = Symbols::new(function, cfg, region, Domains::new(isl));
+        let (claims, hoisted, removed, obstacle) = Default::default();
+        let mut control = Control { symbols, claims, hoisted, removed, obstacle };
+        control.walk_loop(&region.root, &Set::universe(isl))?;
+        Ok(control)
+    }
+
+    /// Whether the fast path may take an edge.
+    pub fn is_possible(&self, edge: Edge) -> bool {
+        self.symbols.domains.edges.contains_key(&edge)
+    }
+
+    /// Makes the needs of a result into assumptions, where `block` uses it.
+    pub(super) fn rely_on(&mut self, needs: Needs, block: Block) -> Result<()> {
+        for need in needs {
+            let (block, cond) = match need {
+                Need::Holds(cond) => (block, cond),
+                Need::HoldsIn(block, cond) => (block, cond),
+                Need::Unchanged(load) => {
+                    if let (true, Some((_, reached))) =
+                        (self.hoisted.insert(load), &self.symbols.params.loads[&load].reached)
+                    {
+                        self.symbols.domains.assume(reached)?;
+                    }
+                    continue;
+                }
+            };
+            self.claims.extend(cond.into_conjuncts().into_iter().map(|cond| Claim {
+                block,
+                kind: Kind::Wrap,
+                cond,
+            }));
+        }
+        Ok(())
+    }
+
+    /// When control takes a conditional edge.
+    pub(super) fn taken(&mut self, edge: Edge, needs: &mut Needs) -> Option<Cond> {
+        let (value, truth) = self.symbols.function.edge_condition(edge)?;
+        let cond = self.symbols.cond_in(value, Some(edge.from), needs)?;
+        Some(if truth { cond } else { !&cond })
+    }
+
+    fn walk_loop(&mut self, this: &RegionLoop, entry: &Set) -> Result<()> {
+        self.symbols.forget_failures();
+        let counter = self.symbols.enter_loop(this);
+        let trips = trips::count(self, this, counter, entry)?;
+        for item in &this.body {
+            match item {
+                Item::Block(block) => {
+                    let domain = if *block == this.header {
+                        Some(trips.iterations.clone())
+                    } else {
+                        self.arriving(*block)?
+                    };
+                    self.symbols.domains.is_exact.insert(*block, self.obstacle.is_none());
+                    if let Some(domain) = domain {
+                        Limit::Disjuncts.check(domain.disjunct_count()?)?;
+                        self.symbols.domains.blocks.insert(*block, domain.clone());
+                        self.symbols.forget_failures();
+                        self.leave_block(this, &trips, *block, &domain)?;
+                    }
+                }
+                Item::Loop(inner) => match self.arriving(inner.header)? {
+                    Some(entry) => self.walk_loop(inner, &entry)?,
+                    None => self
+                        .symbols
+                        .domains
+                        .is_exact
+                        .extend(self.symbols.cfg.blocks(inner.id).map(|b| (b, true))),
+                },
+            }
+        }
+        self.symbols.domains.counters[counter].last = trips.last;
+        Ok(())
+    }
+
+    /// The union of the edges into a block that the walk has passed.
+    fn arriving(&self, to: Block) -> Result<Option<Set>> {
+        let domains = &self.symbols.domains;
+        let edges = self.symbols.function[to]
+            .predecessors
+            .iter()
+            .filter_map(|&from| domains.edges.get(&Edge { from, to }));
+        match edges.exactly_one() {
+            Ok(only) => Ok(Some(only.clone())),
+            Err(several) => {
+                several.cloned().reduce(|a, b| a.union(&b)).map_or(Ok(None), |all| domains.inhabited(&all))
+            }
+        }
+    }
+
+    fn leave_block(
+        &mut self,
+        this: &RegionLoop,
+        trips: &trips::Trips,
+        block: Block,
+        domain: &Set,
+    ) -> Result<()> {
+        let function = self.symbols.function;
+        let edges = function.edges_from(block).collect_vec();
+        let mut needs = Needs::new();
+        let decided = match edges[..] {
+            [only] => Some(vec![(only, domain.clone())]),
+            [first, second] => match self.taken(first, &mut needs) {
+                Some(cond) => self.branch(this, trips, [(first, cond.clone()), (second, !&cond)], domain)?,
+                None => None,
+            },
+            _ => None,
+        };
+        let taken = match decided {
+            Some(taken) => {
+                self.rely_on(needs, block)?;
+                taken
+            }
+            None => {
+                self.obstacle.get_or_insert(function.terminator(block));
+                let bound = |edge| if this.exits.contains(&edge) { &trips.entry } else { domain };
+                edges.iter().map(|&edge| (edge, bound(edge).clone())).collect()
+            }
+        };
+        self.symbols.domains.edges.extend(taken);
+        Ok(())
+    }
+
+    /// The edges of a two-way branch that may be taken, with their domains. `None` if unknown.
+    fn branch(
+        &mut self,
+        this: &RegionLoop,
+        trips: &trips::Trips,
+        mut ways: [(Edge, Cond); 2],
+        domain: &Set,
+    ) -> Result<Option<Vec<(Edge, Set)>>> {
+        let region = self.symbols.region;
+        ways.sort_by_key(|(edge, _)| region.dead_ends.contains(edge) || this.exits.contains(edge));
+        let [(onward, passes), (other, _)] = &ways;
+        if region.dead_ends.contains(other) {
+            let claims = passes.clone().into_conjuncts().into_iter();
+            self.claims.extend(claims.map(|cond| Claim { block: other.from, kind: Kind::Bounds, cond }));
+            self.removed.push(*other);
+            return Ok(Some(vec![(*onward, domain.clone())]));
+        }
+        let is_exit = this.exits.contains(other);
+        if !passes.is_affine() || (is_exit && !trips.counted_exits.contains(other)) {
+            return Ok(None);
+        }
+        if !is_exit
+            && passes.is_invariant()
+            && let Some((edge, cond)) =
+                ways.iter().find(|(edge, _)| trips::is_size_test(&self.symbols, this, *edge))
+            && !self.symbols.domains.context.and(cond).is_empty()?
+        {
+            self.symbols.domains.assume(cond)?;
+            return Ok(Some(vec![(*edge, domain.clone())]));
+        }
+        let mut taken = Vec::new();
+        for (edge, cond) in &ways {
+            let set = match this.exits.contains(edge) {
+                true if this.exits.len() == 1 => Some(trips.entry.clone()),
+                true => self
+                    .symbols
+                    .domains
+                    .inhabited(&domain.and(cond).exists(|v| v.as_counter() == Some(trips.counter)))?,
+                false if edge.to == this.header => Some(domain.clone()),
+                false => self.symbols.domains.inhabited(&domain.and(cond))?,
+            };
+            taken.extend(set.map(|set| (*edge, set)));
+        }
+        Ok(Some(taken))
+    }
+}

@@ -1,0 +1,141 @@
+//! Values inside a nest that the guard can compute before it, loads of lengths and pointers included.
+//!
+//! A load is hoisted on two conditions. First, no write in the nest reaches it; the guard tests
+//! that. Second, performing it early cannot fault: either its address is readable in any case, or the
+//! original performs it in the first iteration of every loop around it, and the guard has by then
+//! proved that all earlier checks pass.
+
+use super::params::HoistedLoad;
+use super::symbols::{Need, Needs, Symbols};
+use crate::ir::{Binary, CallKind, Def, Type, Value};
+use crate::math::{Cond, Param, Poly, SetExt};
+
+impl Symbols<'_> {
+    pub(super) fn stand_in(&self, value: Value) -> Value {
+        self.params.stand_ins.get(&value).copied().unwrap_or(value)
+    }
+
+    /// `Some` if the value is the same in every iteration, and the guard can compute it.
+    pub(super) fn invariant(&mut self, value: Value, needs: &mut Needs) -> Option<()> {
+        if !self.region.defines(value) {
+            return Some(());
+        }
+        self.memoised(value, needs, |memo| &mut memo.invariants, Self::compute_invariant)
+    }
+
+    fn compute_invariant(&mut self, value: Value, needs: &mut Needs) -> Option<()> {
+        let data = &self.function[value];
+        let is_plain = |value: Value| self.function[value].ty != Type::Other;
+        if !is_plain(value) || !data.operands.iter().all(|&operand| is_plain(operand)) {
+            return None;
+        }
+        match data.def {
+            Def::Load { invariant, .. } => self.hoist(value, invariant, needs),
+            Def::Call { kind: CallKind::Pure, .. } => None,
+            // The guard tests a divisor for zero, but has no answer to `MIN / -1`.
+            Def::Binary(Binary::Div(_) | Binary::Rem(_))
+                if self.function.int(data.operands[1]) == Some(-1) =>
+            {
+                None
+            }
+            _ if data.def.is_pure() => {
+                data.operands.iter().try_for_each(|&operand| self.invariant(operand, needs))
+            }
+            _ => None,
+        }
+    }
+
+    fn hoist(&mut self, load: Value, is_constant: bool, needs: &mut Needs) -> Option<()> {
+        let function = self.function;
+        if !is_constant && self.region.instructions(function).any(|value| function[value].def.is_opaque()) {
+            return None;
+        }
+        let pointer = function[load].operands[0];
+        let is_twin = |other: Value| {
+            matches!(function[other].def, Def::Load { .. }) && function[other].ty == function[load].ty
+        };
+        let twins = function[pointer]
+            .users
+            .iter()
+            .copied()
+            .filter(|&user| self.region.defines(user) && is_twin(user));
+        let first = twins.min_by_key(|&twin| self.region.place(twin))?;
+
+        self.invariant(pointer, needs)?;
+        let (base, offset) = self.address(pointer, function[first].block, needs)?;
+        if !offset.is_invariant() {
+            return None;
+        }
+        let place = self.region.place(first);
+        let earlier = self.params.loads.iter().find(|&(&other, hoisted)| {
+            let is_in_time = hoisted.reached.as_ref().is_none_or(|&(from, _)| from <= place);
+            hoisted.base == base && hoisted.offset == offset && is_twin(other) && is_in_time
+        });
+        let chosen = match earlier {
+            Some((&other, _)) => other,
+            None => {
+                let reached = if self.is_readable(first, base, &offset) {
+                    None
+                } else {
+                    Some((place, self.reached(first)?))
+                };
+                self.params.loads.insert(first, HoistedLoad { base, offset, reached });
+                first
+            }
+        };
+        if chosen != load {
+            self.params.stand_ins.insert(load, chosen);
+        }
+        needs.insert(Need::Unchanged(chosen));
+        // The guard computes the address from the operand of the load that it performs.
+        self.invariant(function[chosen].operands[0], needs)
+    }
+
+    fn is_readable(&self, load: Value, base: Param, offset: &Poly) -> bool {
+        let function = self.function;
+        let size = match function[self.params.data[base].value].def {
+            Def::Argument { dereferenceable, .. } | Def::Global { dereferenceable, .. } => {
+                i128::from(dereferenceable)
+            }
+            _ => 0,
+        };
+        let end = offset.as_constant().filter(|&start| start >= 0).zip(function[load].ty.bytes());
+        end.is_some_and(|(start, bytes)| start + bytes <= size) || self.is_loaded_on_entry(load)
+    }
+
+    /// Whether the same load runs on the straight way into the nest, with no call after it.
+    fn is_loaded_on_entry(&self, load: Value) -> bool {
+        use itertools::Itertools;
+        const MAX_BLOCKS: usize = 16;
+        let function = self.function;
+        let root = &self.region.root;
+        let way_in = std::iter::successors(Some(root.header), |&block| {
+            function[block].predecessors.iter().copied().filter(|&from| from != root.latch).exactly_one().ok()
+        });
+        way_in
+            .skip(1)
+            .take(MAX_BLOCKS)
+            .flat_map(|block| function[block].instructions.iter().rev().map(|&value| &function[value]))
+            .take_while(|data| !data.def.is_opaque() && data.def != Def::Invoke)
+            .any(|data| {
+                matches!(data.def, Def::Load { .. })
+                    && data.operands == function[load].operands
+                    && data.ty == function[load].ty
+            })
+    }
+
+    /// When the original performs `load` in the first iteration of every loop around it.
+    fn reached(&self, load: Value) -> Option<Cond> {
+        let function = self.function;
+        let block = function[load].block?;
+        if !*self.domains.is_exact.get(&block)? {
+            return None;
+        }
+        let loops = self.cfg.enclosing(block).map_while(|each| self.domains.counter_of.get(&each));
+        let first =
+            Cond::all(loops.map(|&counter| Cond::equal(counter, &self.domains.counters[counter].start)));
+        // [params] -> { : the block's domain holds the first iteration }
+        let reached = self.domains.blocks.get(&block)?.and(&first).params();
+        self.domains.inhabited(&reached).ok()??.to_cond().ok()
+    }
+}

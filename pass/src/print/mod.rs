@@ -1,0 +1,130 @@
+//! What `print<polyguard>` and the remarks say.
+
+mod code;
+mod names;
+
+use std::fmt::Write;
+
+use itertools::Itertools;
+use names::{Names, block_name};
+
+use crate::guard::{BOUND_BITS, Step};
+use crate::host::Source;
+use crate::ir::Function;
+use crate::pipeline::{FastPath, Outcome, Rewrite};
+use crate::refusal::Refusal;
+use crate::schedule::Schedule;
+
+/// Text that is built line by line.
+#[derive(Default)]
+struct Page {
+    text: String,
+    indent: usize,
+}
+
+impl Page {
+    fn line(&mut self, line: impl std::fmt::Display) {
+        writeln!(self.text, "{:width$}{line}", "", width = 2 * self.indent).expect("a string takes any text");
+    }
+
+    fn under(&mut self, heading: impl std::fmt::Display, body: impl FnOnce(&mut Self)) {
+        self.line(heading);
+        self.indent += 1;
+        body(self);
+        self.indent -= 1;
+    }
+}
+
+/// The remark for a rewritten nest.
+pub fn summary(function: &Function, rewrite: &Rewrite) -> String {
+    let checks = match rewrite.removed.len() {
+        1 => "1 check".into(),
+        count => format!("{count} checks"),
+    };
+    let guard = if rewrite.guard.steps.is_empty() { "with no guard" } else { "behind one guard" };
+    let name = &function.name;
+    match &rewrite.fast_path {
+        FastPath::Rescheduled(parts) => {
+            let how = techniques(&parts.1.schedule).into_iter().unique().join(", ");
+            let how = if how.is_empty() { "reordered".into() } else { how };
+            format!("rescheduled a nest in `{name}` ({how}) and removed {checks}, {guard}")
+        }
+        FastPath::Unchecked(_, Refusal::NoGain) => {
+            format!("removed {checks} from a loop in `{name}`, {guard}")
+        }
+        FastPath::Unchecked(_, why) => {
+            format!("removed {checks} from a loop in `{name}`, {guard}; its order stays: {why}")
+        }
+    }
+}
+
+fn techniques(schedule: &Schedule) -> Vec<&'static str> {
+    let own = match schedule {
+        Schedule::Kernel(_) => Some("register tiles"),
+        Schedule::Tile(..) => Some("tiled"),
+        _ => None,
+    };
+    own.into_iter().chain(schedule.children().iter().flat_map(techniques)).collect()
+}
+
+pub fn function(source: &Source, function: &Function, outcomes: &[Outcome]) -> String {
+    let mut page = Page::default();
+    for Outcome { header, result } in outcomes {
+        page.under(
+            format!("polyguard: nest at {} in {}", block_name(function, *header), function.name),
+            |page| match result {
+                Ok(rewrite) => nest(page, source, function, rewrite),
+                Err(refusal) => page.line(format!("refused: {refusal}")),
+            },
+        );
+    }
+    page.text
+}
+
+fn nest(page: &mut Page, source: &Source, function: &Function, rewrite: &Rewrite) {
+    let Rewrite { region, premises, guard, fast_path, .. } = rewrite;
+    let names = Names::new(function, premises);
+    let block = |block| block_name(function, block);
+    page.line(summary(function, rewrite));
+    page.under("region:", |page| {
+        page.line(format!("blocks: {}", region.blocks.iter().copied().map(block).join(", ")));
+        page.line(format!("exit: {} -> {}", block(region.exit.from), block(region.exit.to)));
+        for edge in &region.dead_ends {
+            let fate = if rewrite.removed.contains(edge) { "removed" } else { "kept" };
+            page.line(format!("dead end: {} -> {} ({fate})", block(edge.from), block(edge.to)));
+        }
+    });
+    let step = |step: &Step| match step {
+        Step::Test(kind, cond) => (kind.to_string(), names.cond(cond)),
+        Step::Bounded(values) => (
+            "wrap".into(),
+            format!("fits{BOUND_BITS}({})", values.iter().map(|m| names.monomial(m)).join(", ")),
+        ),
+    };
+    let steps = guard.steps.iter().map(step).collect_vec();
+    page.under(if steps.is_empty() { "assumptions: none" } else { "assumptions:" }, |page| {
+        steps.iter().for_each(|(kind, text)| page.line(format!("{kind}: {text}")));
+    });
+    let printer = code::Printer { source, function, names: &names };
+    if let FastPath::Rescheduled(parts) = fast_path {
+        page.under("statements:", |page| printer.statements(page, &parts.0));
+    }
+    let fast = |page: &mut Page| match fast_path {
+        FastPath::Rescheduled(parts) => printer.plan(page, &parts.0, &parts.1.plan),
+        FastPath::Unchecked(..) => page.line("{ /* original code, without the removed checks */ }"),
+    };
+    page.under("code:", |page| {
+        if steps.is_empty() {
+            return fast(page);
+        }
+        let is_clause = |step: &Step| matches!(step, Step::Test(_, crate::math::Cond::Any(_)));
+        let tests = guard
+            .steps
+            .iter()
+            .zip(&steps)
+            .map(|(step, (_, text))| if is_clause(step) { format!("({text})") } else { text.clone() });
+        let continuation = format!("\n{:width$}&& ", "", width = 2 * page.indent + 4);
+        page.under(format!("if ({})", tests.format(&continuation)), fast);
+        page.under("else", |page| page.line("{ /* original code */ }"));
+    });
+}

@@ -1,0 +1,95 @@
+//! Why a nest is left as it is.
+
+use std::fmt;
+
+use crate::ir::{Block, Function, Value};
+use crate::limits::Limit;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    /// The function is instrumented by a sanitizer, or depends on the floating-point environment.
+    Instrumented,
+    /// Pointers are not 64 bits wide.
+    Target,
+    /// The loop with this header has several back edges, or a cycle inside it has several entries.
+    Unstructured(Block),
+    /// The loop with this header has no exit that depends on counters and parameters alone.
+    UnknownTripCount(Block),
+    /// An instruction that must not be copied or moved.
+    Pinned(Value),
+    /// A call, or a volatile or atomic access.
+    Opaque(Value),
+    /// A value that is not an integer of at most 64 bits, a `float`, a `double` or a pointer.
+    UnsupportedType(Value),
+    /// A branch whose direction depends on data.
+    DataDependent(Value),
+    /// An access whose address is not a sum of strides times affine forms.
+    Subscript(Value),
+    /// An access that does not fit the element size or the dimensions of its array.
+    Shape(Value),
+    /// A write that might change a length or pointer that the nest loads.
+    Clobber(Value),
+    /// The assumptions contradict each other, so the guard would always fail.
+    NeverPasses,
+    /// No check can go, and no better order is known.
+    NoGain,
+    Exceeds(Limit),
+    /// A fault in the pass.
+    Internal(String),
+}
+
+pub type Result<T> = std::result::Result<T, Refusal>;
+
+impl Refusal {
+    /// The instruction at fault.
+    pub fn culprit(&self, function: &Function) -> Option<Value> {
+        use Refusal::*;
+        match *self {
+            Unstructured(block) | UnknownTripCount(block) => Some(function.terminator(block)),
+            Pinned(value) | Opaque(value) | UnsupportedType(value) | DataDependent(value) => Some(value),
+            Subscript(value) | Shape(value) | Clobber(value) => Some(value),
+            Instrumented | Target | NeverPasses | NoGain | Exceeds(_) | Internal(_) => None,
+        }
+    }
+}
+
+impl Limit {
+    pub fn check(self, amount: usize) -> Result<()> {
+        if amount > self.value() { Err(Refusal::Exceeds(self)) } else { Ok(()) }
+    }
+}
+
+impl From<isl_bindings::Error> for Refusal {
+    fn from(error: isl_bindings::Error) -> Self {
+        match error {
+            isl_bindings::Error::Budget | isl_bindings::Error::Magnitude => {
+                Refusal::Exceeds(Limit::NestOperations)
+            }
+            isl_bindings::Error::Fault(_) => Refusal::Internal(error.to_string()),
+        }
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Refusal::Instrumented => "the function is built with a sanitizer or with strict floating point",
+            Refusal::Target => "pointers are not 64 bits wide on this target",
+            Refusal::Unstructured(_) => "a loop has several entries or several back edges",
+            Refusal::UnknownTripCount(_) => "a loop has no bound that is affine in counters and parameters",
+            Refusal::Pinned(_) => "an instruction cannot be copied",
+            Refusal::Opaque(_) => "a call, or a volatile or atomic access, must keep its place",
+            Refusal::UnsupportedType(_) => {
+                "a value is not a float, a double, a pointer or an integer of up to 64 bits"
+            }
+            Refusal::DataDependent(_) => "a branch or check depends on loaded data",
+            Refusal::Subscript(_) => "a subscript is not affine in the loop counters",
+            Refusal::Shape(_) => "the accesses to a written array do not share one shape",
+            Refusal::Clobber(_) => "a write might change a length or pointer that the loop loads",
+            Refusal::NeverPasses => "the run-time check could never pass",
+            Refusal::NoGain => "there is no check to remove and no better loop order",
+            Refusal::Exceeds(limit) => return write!(f, "it needs more than {limit}"),
+            Refusal::Internal(message) => return write!(f, "internal error: {message}"),
+        })
+    }
+}

@@ -1,0 +1,97 @@
+//! An independent test of a schedule against the dependences.
+//!
+//! The planner reasons with direction vectors and assumes that every scalar is private. The checker
+//! shares neither: it takes exact conflicts, on the cells that the scalars really get, and follows
+//! them down the tree. At each node it demands that no remaining pair is put in the wrong order, and
+//! sets aside the pairs that the node puts in the right one. None may be left at a leaf.
+
+use itertools::Itertools;
+
+use super::dependences::{Conflict, Privacy, conflicts, distance};
+use super::tree::{Kernel, Schedule};
+use crate::math::{Cond, Counter, SetExt};
+use crate::model::{Scop, Stmt};
+use crate::refusal::{Refusal, Result};
+
+pub fn check(scop: &Scop, schedule: &Schedule, privacy: &Privacy) -> Result<()> {
+    demand(
+        schedule.statements().into_iter().sorted().eq(scop.statements.keys()),
+        "does not run each statement once",
+    )?;
+    // Conflicts between iterations that share a scalar's cell are harmless while the iterations do
+    // not interleave, since each writes the scalar before it reads it. So the checker tests that, and
+    // then looks at one iteration at a time.
+    let mut scopes = Privacy::new();
+    for (&scalar, private) in privacy {
+        let path = schedule.path_to(&scop.users(scalar));
+        let shared = path
+            .iter()
+            .filter_map(|node| if let Schedule::Loop(counter, _) = node { Some(*counter) } else { None });
+        let scope = crate::model::scope(scop.statements.values(), scalar);
+        scopes.insert(
+            scalar,
+            shared.filter(|counter| scope.contains(counter)).chain(private.iter().copied()).collect(),
+        );
+    }
+    follow(scop, schedule, conflicts(scop, &scopes)?, &[])
+}
+
+fn demand(holds: bool, fault: &str) -> Result<()> {
+    if holds { Ok(()) } else { Err(Refusal::Internal(format!("the schedule {fault}"))) }
+}
+
+fn follow(scop: &Scop, schedule: &Schedule, open: Vec<Conflict>, outer: &[Counter]) -> Result<()> {
+    let covers = |statement: Stmt, inner: &[Counter]| {
+        let loops = outer.iter().chain(inner).sorted();
+        demand(
+            loops.eq(scop.statements[statement].loops.iter().sorted()),
+            "does not match a statement's loops",
+        )
+    };
+    match schedule {
+        Schedule::Sequence(parts) => {
+            let members = parts.iter().map(Schedule::statements).collect_vec();
+            let part_of = |statement| members.iter().position(|part| part.contains(&statement));
+            demand(open.iter().all(|c| part_of(c.source) <= part_of(c.sink)), "runs a statement too early")?;
+            parts.iter().enumerate().try_for_each(|(index, part)| {
+                let is_inside = |c: &&Conflict| [c.source, c.sink].map(part_of) == [Some(index); 2];
+                follow(scop, part, open.iter().filter(is_inside).cloned().collect(), outer)
+            })
+        }
+        Schedule::Loop(counter, body) => {
+            follow(scop, body, carry(open, *counter)?, &[outer, &[*counter]].concat())
+        }
+        // A pair in one tile stays open, and where the tiles start is not known here.
+        Schedule::Tile(counter, _, body) => {
+            carry(open.clone(), *counter)?;
+            follow(scop, body, open, outer)
+        }
+        Schedule::Statement(statement) => {
+            covers(*statement, &[])?;
+            demand(open.is_empty(), "runs dependent instances at once")
+        }
+        Schedule::Kernel(Kernel { statement, rows, lanes, reduction }) => {
+            covers(*statement, &[*rows, *lanes, *reduction])?;
+            let same_output = Cond::all([rows, lanes].map(|&counter| Cond::equal(distance(counter), 0)));
+            for conflict in &open {
+                // Any other read may be packed long before, and misses what registers hold.
+                demand(conflict.is_update, "packs an operand that the kernel writes")?;
+                demand(conflict.pairs.implies(&same_output)?, "puts dependent instances side by side")?;
+            }
+            demand(carry(open, *reduction)?.is_empty(), "runs dependent instances at once")
+        }
+    }
+}
+
+/// The pairs that lie in one iteration of a loop, given that none goes back in it.
+fn carry(open: Vec<Conflict>, counter: Counter) -> Result<Vec<Conflict>> {
+    let mut level = Vec::new();
+    for conflict in open {
+        demand(conflict.pairs.implies(&Cond::le(0, distance(counter)))?, "reverses a dependence")?;
+        let pairs = conflict.pairs.and(&Cond::equal(distance(counter), 0));
+        if !pairs.is_empty()? {
+            level.push(Conflict { pairs, ..conflict });
+        }
+    }
+    Ok(level)
+}

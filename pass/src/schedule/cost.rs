@@ -1,0 +1,80 @@
+//! A rough cost, in cycles, of running statements in a given order.
+//!
+//! Trip counts are mostly unknown, so the model compares orders and predicts no times. It knows
+//! three things: the stride of each access in the innermost loop, whether that loop is a recurrence,
+//! and that a deeper loop runs more often.
+
+use crate::math::{Counter, Poly};
+use crate::model::{Cell, Element, Statement};
+
+/// The trip count that a loop is taken to have, unless it has a smaller constant one.
+pub const TYPICAL_TRIPS: f64 = 256.0;
+
+/// An iteration of a register-tiled kernel, which does many at once.
+pub const KERNEL: f64 = 0.05;
+
+/// The wait for the previous iteration's result.
+pub const RECURRENCE: f64 = 3.0;
+
+/// Entering an innermost loop.
+pub const LOOP_ENTRY: f64 = 8.0;
+
+/// Writing a scalar to scratch memory and reading it back.
+pub const EXPANSION: f64 = 1.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stride {
+    /// The same element in each iteration.
+    Fixed,
+    /// The next or the previous element.
+    Unit,
+    /// Within a cache line.
+    Near,
+    Far,
+}
+
+pub const CACHE_LINE: i128 = 64;
+
+impl Stride {
+    pub fn of(element: &Element, counter: Counter) -> Stride {
+        match element.offset.stride(counter).as_ref().map(Poly::as_constant) {
+            Some(Some(0)) => Stride::Fixed,
+            Some(Some(bytes)) if bytes.abs() == element.bytes() => Stride::Unit,
+            Some(Some(bytes)) if bytes.abs() < CACHE_LINE => Stride::Near,
+            // Inside a minimum or a quotient the counter moves the address by little, if at all.
+            None if element
+                .offset
+                .filter(|m| !m.invariant.is_empty())
+                .stride(counter)
+                .is_some_and(|s| s.is_zero()) =>
+            {
+                Stride::Near
+            }
+            _ => Stride::Far,
+        }
+    }
+
+    /// In a tile, the lines that a far stride touches stay in cache until they are used up.
+    fn cost(self, is_tiled: bool) -> f64 {
+        match self {
+            Stride::Fixed => 0.0,
+            Stride::Unit => 0.25,
+            Stride::Near => 0.75,
+            Stride::Far if is_tiled => 1.25,
+            Stride::Far => 4.0,
+        }
+    }
+}
+
+pub fn elements(statement: &Statement) -> impl Iterator<Item = &Element> {
+    use itertools::Itertools;
+    statement.cells().filter_map(Cell::as_element).unique()
+}
+
+/// The memory cost of one instance with `innermost` as the inner loop, in tiles with `partner`.
+pub fn accesses(statement: &Statement, innermost: Counter, partner: Option<Counter>) -> f64 {
+    let is_tiled =
+        |element: &Element| partner.is_some_and(|partner| Stride::of(element, partner) != Stride::Far);
+    elements(statement).map(|element| Stride::of(element, innermost).cost(is_tiled(element))).sum::<f64>()
+        + 0.25
+}

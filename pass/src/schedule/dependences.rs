@@ -1,0 +1,123 @@
+//! Which statement instances must keep their order.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use crate::math::{Atom, Cond, Counter, Poly, Set, SetExt};
+use crate::model::{Cell, Scalar, Scop, Stmt, same_iteration};
+use crate::refusal::Result;
+
+/// The copy of the counters that names the earlier instance of a pair.
+pub const SOURCE: u8 = 0;
+pub const SINK: u8 = 1;
+
+/// For each scalar, the loops in each of whose iterations it has a cell of its own.
+pub type Privacy = BTreeMap<Scalar, Vec<Counter>>;
+
+/// Pairs of instances that access one cell, and of which at least one writes it.
+#[derive(Clone)]
+pub struct Conflict {
+    pub source: Stmt,
+    pub sink: Stmt,
+    /// The depth of the loop in which the pairs lie apart, or the number of common loops if none.
+    pub depth: usize,
+    /// Both accesses name the cell that both statements assign.
+    pub is_update: bool,
+    /// `[params] -> { SOURCE[source's loops] -> SINK[sink's loops] }`, the source first in the original.
+    pub pairs: Set,
+}
+
+/// How far the sink is from the source along a common loop.
+pub fn distance(counter: Counter) -> Poly {
+    Poly::from(Atom::Copy(SINK, counter)) - Atom::Copy(SOURCE, counter)
+}
+
+pub fn conflicts(scop: &Scop, privacy: &Privacy) -> Result<Vec<Conflict>> {
+    let mut conflicts = Vec::new();
+    for ((source, first), (sink, second)) in
+        scop.statements.iter().cartesian_product(scop.statements.iter().collect_vec())
+    {
+        let written_first = second.cells().map(|cell| (&first.target, cell));
+        let written_second = first.value.reads().map(|cell| (cell, &second.target));
+        let cells =
+            written_first.chain(written_second).filter(|(a, b)| a.shares_storage(b)).unique().collect_vec();
+        if cells.is_empty() {
+            continue;
+        }
+        let instances =
+            first.domain.in_copy(SOURCE).intersect(&second.domain.in_copy(SINK)).intersect(&scop.context);
+        for (a, b) in cells {
+            let meeting = instances.and(&match a {
+                Cell::Scalar(scalar) => same_iteration(&privacy[scalar], SOURCE, SINK),
+                Cell::Element(_) => a.coincides(SOURCE, b, SINK),
+            });
+            if meeting.is_empty()? {
+                continue;
+            }
+            for (depth, before) in first.ways_before(SOURCE, second, SINK).iter().enumerate() {
+                let pairs = meeting.and(before);
+                if !pairs.is_empty()? {
+                    conflicts.push(Conflict {
+                        source,
+                        sink,
+                        depth,
+                        is_update: a == b && first.target == second.target,
+                        pairs,
+                    });
+                }
+            }
+        }
+    }
+    Ok(conflicts)
+}
+
+/// The signs that a conflict's distance takes along one loop.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Direction {
+    pub backward: bool,
+    pub level: bool,
+    pub forward: bool,
+}
+
+impl Direction {
+    pub const LEVEL: Direction = Direction { backward: false, level: true, forward: false };
+    const FORWARD: Direction = Direction { backward: false, level: false, forward: true };
+}
+
+/// A conflict as the planner sees it.
+#[derive(PartialEq, Eq)]
+pub struct Dependence {
+    pub source: Stmt,
+    pub sink: Stmt,
+    pub depth: usize,
+    pub is_update: bool,
+    /// One for each common loop, outermost first.
+    pub directions: Vec<Direction>,
+}
+
+pub fn summarise(scop: &Scop, conflicts: &[Conflict]) -> Result<Vec<Dependence>> {
+    let mut dependences = Vec::new();
+    for &Conflict { source, sink, depth, is_update, ref pairs } in conflicts {
+        let mut directions = Vec::new();
+        for (index, &counter) in
+            scop.statements[source].common_loops(&scop.statements[sink]).iter().enumerate()
+        {
+            let can = |cond: Cond| pairs.and(&cond).is_empty().map(|is_empty| !is_empty);
+            directions.push(match index.cmp(&depth) {
+                std::cmp::Ordering::Less => Direction::LEVEL,
+                std::cmp::Ordering::Equal => Direction::FORWARD,
+                std::cmp::Ordering::Greater => Direction {
+                    backward: can(Cond::lt(distance(counter), 0))?,
+                    level: can(Cond::equal(distance(counter), 0))?,
+                    forward: can(Cond::lt(0, distance(counter)))?,
+                },
+            });
+        }
+        let dependence = Dependence { source, sink, depth, is_update, directions };
+        if !dependences.contains(&dependence) {
+            dependences.push(dependence);
+        }
+    }
+    Ok(dependences)
+}

@@ -1,0 +1,11 @@
+//! What the planner knows about the machine.
+
+/// Facts about the function's own target, which may differ from the module's.
+#[derive(Clone, Copy, Debug)]
+pub struct Target {
+    /// Zero if the function may not use vector registers.
+    pub vector_bytes: u32,
+    pub vector_registers: u32,
+    /// `malloc`, `free` and `errno` are there, and the function may call them.
+    pub has_heap: bool,
+}
