@@ -30,6 +30,7 @@ config.test_exec_root = str(Path(lit_config.params.get("output", target / "lit")
 llvm_bin = subprocess.check_output(["llvm-config-22", "--bindir"], text=True).strip()
 config.environment["PATH"] = os.pathsep.join([llvm_bin, config.environment["PATH"]])
 config.environment["POLYGUARD_PLUGIN"] = str(plugin)
+config.environment["IDIOM_CRATES"] = str(Path(config.test_exec_root).parent / "idiom-crates")
 for name in ["HOME", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN"]:
     if name in os.environ:
         config.environment[name] = os.environ[name]
@@ -44,6 +45,7 @@ for name, tool in tools.TOOLS.items():
     config.substitutions.append((rf"%plain_{name}\b", shlex.join(tool.command)))
 config.substitutions += [
     ("%differential", script("differential.py", "--output", "%t")),
+    ("%idioms", script("idioms.py", "--output", "%t")),
     ("%plugin", shlex.quote(str(plugin))),
     ("%test_ir", shlex.quote(str(suite.parent / "test-ir"))),
 ]

@@ -8,19 +8,25 @@ needs=(
   autoconf:autoconf automake:automake libtool:libtoolize
   llvm-22:opt-22 llvm-22-dev:/usr/lib/llvm-22/include/llvm/Plugins/PassPlugin.h clang-22:clang-22
 )
+idioms=(
+  python3:python3 flang-22:flang-22
+  libc++-22-dev:/usr/lib/llvm-22/lib/libc++.a libc++abi-22-dev:/usr/lib/llvm-22/lib/libc++abi.a
+)
 components=()
 case ${1-} in
   build | demo) ;;
   bench) needs+=("libopenblas-dev:/usr/include/$(uname -m)-linux-gnu/openblas_config.h") ;;
+  crates) needs+=(python3:python3) ;;
+  idioms) needs+=("${idioms[@]}") ;;
   test)
     needs+=(
       llvm-22-tools:lit-22 clang-format-22:clang-format-22 clang-tidy-22:clang-tidy-22
-      shellcheck:shellcheck python3:python3 python3-venv:python-module:ensurepip
+      shellcheck:shellcheck python3-venv:python-module:ensurepip "${idioms[@]}"
     )
     components=(rustfmt:fmt clippy:clippy)
     ;;
   *)
-    echo "usage: $0 build|demo|bench|test" >&2
+    echo "usage: $0 build|demo|bench|crates|idioms|test" >&2
     exit 2
     ;;
 esac
