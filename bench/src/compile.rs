@@ -13,7 +13,8 @@ use crate::shim;
 use crate::variant::Variant;
 
 const CLANG: &str = "clang-22";
-const POLLY: [&str; 3] = ["-DUNCHECKED", "-mllvm", "-polly"];
+const UNCHECKED: &str = "-DUNCHECKED";
+const POLLY: [&str; 3] = [UNCHECKED, "-mllvm", "-polly"];
 const POLLY_TUNING: [&str; 3] =
     ["-polly-vectorizer=stripmine", "-polly-invariant-load-hoisting", "-polly-position=early"];
 
@@ -76,6 +77,7 @@ impl Builder {
         }
         match variant {
             Variant::Plain | Variant::Reference => &mut clang,
+            Variant::Unchecked => clang.arg(UNCHECKED),
             Variant::Polly => clang.args(POLLY),
             Variant::TunedPolly => {
                 clang.args(POLLY).args(POLLY_TUNING.iter().flat_map(|flag| ["-mllvm", flag]))

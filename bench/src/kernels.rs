@@ -18,8 +18,11 @@ use clap::ValueEnum;
 use strum::Display;
 
 use crate::data::{Argument, Type};
+use crate::variant::Variant;
 
-pub const FAMILIES: &[Family] = &[Family {
+pub const FAMILIES: &[Family] = &[GEMM, SPMV, HISTOGRAM, BUTTERFLIES, SEARCH];
+
+const GEMM: Family = Family {
     name: "gemm",
     functions: &[
         "gemm_ijk",
@@ -36,12 +39,65 @@ pub const FAMILIES: &[Family] = &[Family {
     types: &[Type::F32, Type::F64],
     sizes: &[200, 333, 512, 777, 1111, 2000],
     degree: 3,
+    peers: &[Variant::Polly, Variant::TunedPolly, Variant::Openblas],
     arguments: |ty, n| {
-        let size = || Argument::scalar(Type::Usize, n as f64);
         let matrix = || Argument::array(ty, n * n);
-        vec![matrix().mutable(), matrix(), matrix(), size(), size(), size()]
+        vec![matrix().mutable(), matrix(), matrix(), size(n), size(n), size(n)]
     },
-}];
+};
+
+// The second tier: loops that keep their order, and can only lose checks.
+
+const SPMV: Family = second_tier(&["spmv"], &[Type::F64], |ty, n| {
+    const PER_ROW: usize = 16;
+    let rows = n / PER_ROW;
+    let starts = Argument::array(Type::Usize, rows + 1).filled(|row, _| (row * PER_ROW) as f64);
+    let columns = Argument::array(Type::Usize, n).filled(move |_, random| below(rows, random));
+    let vector = || Argument::array(ty, rows);
+    vec![vector().mutable(), starts, columns, Argument::array(ty, n), vector(), size(rows)]
+});
+
+const HISTOGRAM: Family = second_tier(&["histogram"], &[Type::U8], |ty, n| {
+    let bins = Argument::array(Type::I32, 256).filled(|_, _| 0.0).mutable();
+    let image = Argument::array(ty, n).filled(|_, random| below(256, random));
+    vec![bins, image, size(n / ROW), size(ROW)]
+});
+
+const BUTTERFLIES: Family = second_tier(&["butterflies"], &[Type::F32, Type::F64], |ty, n| {
+    let signal = || Argument::array(ty, n).mutable();
+    let twiddles = || Argument::array(ty, ROW);
+    vec![signal(), signal(), twiddles(), twiddles(), size(n / (2 * ROW)), size(ROW)]
+});
+
+const SEARCH: Family = second_tier(&["search"], &[Type::I32], |ty, n| {
+    let place = n / 8 * 7;
+    let grid =
+        Argument::array(ty, n).filled(move |i, random| if i == place { -1.0 } else { below(1000, random) });
+    let found = Argument::array(Type::Usize, 1).filled(|_, _| 0.0).mutable();
+    vec![found, grid, size(n / ROW), size(ROW), Argument::scalar(ty, -1.0)]
+});
+
+/// The trip count of the second tier's dense inner loops.
+const ROW: usize = 256;
+
+/// A family of one function, whose size is its number of elements.
+const fn second_tier(
+    functions: &'static [&'static str; 1],
+    types: &'static [Type],
+    arguments: fn(Type, usize) -> Vec<Argument>,
+) -> Family {
+    let sizes = &[1 << 14, 1 << 17, 1 << 20];
+    Family { name: functions[0], functions, types, sizes, degree: 1, peers: &[Variant::Unchecked], arguments }
+}
+
+fn size(n: usize) -> Argument {
+    Argument::scalar(Type::Usize, n as f64)
+}
+
+/// Maps a random number in `-1.0..1.0` to an integer in `0..bound`.
+fn below(bound: usize, random: f64) -> f64 {
+    ((random + 1.0) / 2.0 * bound as f64).floor()
+}
 
 /// Functions that share their source files and their signature.
 pub struct Family {
@@ -52,6 +108,8 @@ pub struct Family {
     pub sizes: &'static [usize],
     /// The work grows as the size to this power.
     pub degree: i32,
+    /// What is timed by default, besides the plain and polyguard builds.
+    pub peers: &'static [Variant],
     /// The arguments for a `T` and a size. Their number, types and passing must not depend on the size.
     pub arguments: fn(Type, usize) -> Vec<Argument>,
 }

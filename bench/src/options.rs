@@ -29,7 +29,7 @@ pub struct Options {
     #[arg(short, long, value_delimiter = ',')]
     sizes: Vec<usize>,
 
-    /// Builds to time [default: all, with Polly on the first kernel of each family only]
+    /// Builds to time [default: plain, polyguard and each family's peers, with Polly on its first kernel only]
     #[arg(short, long, value_delimiter = ',')]
     variants: Vec<Variant>,
 
@@ -41,7 +41,7 @@ pub struct Options {
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     pub runs: u32,
 
-    /// Drop the plain and Polly builds at sizes where one run would take longer than this
+    /// Drop the plain, unchecked and Polly builds at sizes where one run would take longer than this
     #[arg(long, value_name = "SECONDS", default_value_t = 0.5)]
     pub patience: f64,
 
@@ -86,13 +86,17 @@ impl Options {
     }
 
     pub fn variants(&self, kernel: &Kernel) -> Vec<Variant> {
-        // Polly takes some 20 s to compile one gemm, so by default it gets a sample.
-        let wants_polly = !self.variants.is_empty() || kernel.function == kernel.family.functions[0];
+        let is_default = |variant: &Variant| match variant {
+            Variant::Plain | Variant::Polyguard => true,
+            // Polly takes some 20 s to compile one gemm, so it gets a sample.
+            Variant::Polly | Variant::TunedPolly if kernel.function != kernel.family.functions[0] => false,
+            _ => kernel.family.peers.contains(variant),
+        };
         Variant::value_variants()
             .iter()
             .copied()
             .filter(|variant| admits(&self.variants, variant) && variant.source(kernel).is_some())
-            .filter(|variant| wants_polly || !matches!(variant, Variant::Polly | Variant::TunedPolly))
+            .filter(|variant| !self.variants.is_empty() || is_default(variant))
             .collect()
     }
 }

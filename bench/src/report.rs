@@ -19,7 +19,9 @@ pub fn print(results: &[Measurement]) {
     {
         speeds(results, peers);
     }
-    println!("\nOutputs agree: plain and polyguard builds bit for bit, the others within rounding.");
+    println!(
+        "\nOutputs agree: plain, unchecked and polyguard builds bit for bit, the others within rounding."
+    );
 }
 
 fn run_times(results: &[Measurement], variants: &[Variant]) {
@@ -54,7 +56,9 @@ fn speeds(results: &[Measurement], peers: &[Variant]) {
         for types in group.chunk_by(|a, b| a.kernel.function == b.kernel.function) {
             rows.push(row(format!("{} {language}", types[0].kernel.function), types));
         }
-        rows.push(row(format!("**all {family} {language}**"), group));
+        if group[0].kernel.family.functions.len() > 1 {
+            rows.push(row(format!("**all {family} {language}**"), group));
+        }
     }
     let title =
         "Speed of polyguard over each peer: geometric mean (number of types and sizes where both ran)";

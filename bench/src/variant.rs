@@ -13,6 +13,9 @@ pub enum Variant {
     /// The checked source, from clang or rustc alone
     #[strum(to_string = "plain")]
     Plain,
+    /// The check-free twin of the C source, from clang alone
+    #[strum(to_string = "unchecked")]
+    Unchecked,
     /// The check-free twin, with Polly's defaults
     Polly,
     /// The check-free twin, with the Polly options that do best
@@ -40,6 +43,7 @@ impl Variant {
         match self {
             Variant::Plain | Variant::Polyguard => Some(checked),
             Variant::Polly | Variant::TunedPolly => (kernel.language == Language::C).then_some(checked),
+            Variant::Unchecked => kernel.file("checked.c"),
             Variant::Openblas => kernel.file("blas.c"),
             Variant::Reference => kernel.file("reference.c").or(Some(checked)),
         }
@@ -48,13 +52,15 @@ impl Variant {
     /// How closely the output must match the reference's.
     pub fn agreement(self) -> Agreement {
         match self {
-            Variant::Plain | Variant::Polyguard | Variant::Reference => Agreement::BitForBit,
+            Variant::Plain | Variant::Unchecked | Variant::Polyguard | Variant::Reference => {
+                Agreement::BitForBit
+            }
             Variant::Polly | Variant::TunedPolly | Variant::Openblas => Agreement::WithinTolerance,
         }
     }
 
     /// Whether the build may be dropped at sizes where it takes too long.
     pub fn is_slow(self) -> bool {
-        matches!(self, Variant::Plain | Variant::Polly | Variant::TunedPolly)
+        matches!(self, Variant::Plain | Variant::Unchecked | Variant::Polly | Variant::TunedPolly)
     }
 }
