@@ -1,10 +1,12 @@
 # `make demo`, `make test` and `make bench` install what they need first.
-# BENCH and LIT pass arguments on: make bench BENCH='-k gemm_ijk -v polyguard,openblas'
+# BENCH, LIT, IDIOMS, SPELLINGS and CRATES pass arguments on to their targets:
+#   make bench BENCH='-k gemm_ijk -v polyguard,openblas'
 
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 PLUGIN := $(TARGET)/release/libpolyguard.so
 VENV := $(TARGET)/venv
 LIT := lit
+PYTHON := POLYGUARD_PLUGIN=$(PLUGIN) IDIOM_CRATES=$(TARGET)/idiom-crates PYTHONPATH=lit/support python3
 
 HOST_CXX := $(wildcard pass/src/host/*.cpp)
 FORMATTED_C := $(HOST_CXX) $(shell find bench demo lit test-ir -name '*.[ch]' -o -name '*.cpp')
@@ -12,7 +14,7 @@ FORMATTED_C := $(HOST_CXX) $(shell find bench demo lit test-ir -name '*.[ch]' -o
 LOOSE_RUST := $(shell find bench/kernels lit -name '*.rs')
 SHELL_SCRIPTS := .ci/run $(wildcard */*.sh)
 
-.PHONY: build demo bench test lint unit lit
+.PHONY: build demo bench spellings idioms crates test lint unit lit
 .NOTPARALLEL:
 
 # isl takes minutes to build for each Cargo profile, so everything uses --release.
@@ -25,6 +27,15 @@ demo: setup-demo build
 bench: setup-bench build
 	$(TARGET)/release/polyguard-bench --plugin $(PLUGIN) --cache $(TARGET)/bench $(BENCH)
 
+spellings: setup-idioms build
+	$(PYTHON) bench/spellings.py --output $(TARGET)/spellings $(SPELLINGS)
+
+idioms: setup-idioms build
+	$(PYTHON) lit/support/idiom_table.py --output $(TARGET)/idioms $(IDIOMS)
+
+crates: setup-crates build
+	$(PYTHON) scripts/crates.py --output $(TARGET)/crates $(CRATES)
+
 test: lint build unit lit
 
 lint: setup-test $(VENV)/installed
@@ -34,7 +45,7 @@ lint: setup-test $(VENV)/installed
 	shellcheck $(SHELL_SCRIPTS)
 	$(VENV)/bin/ruff format --check --no-cache
 	$(VENV)/bin/ruff check --no-cache
-	$(VENV)/bin/mypy --strict --cache-dir $(TARGET)/mypy lit/support
+	$(VENV)/bin/mypy --strict --cache-dir $(TARGET)/mypy lit/support bench/*.py scripts/*.py
 	clang-tidy-22 --quiet $(HOST_CXX) -- $$(llvm-config-22 --cxxflags)
 	cargo clippy --release --workspace --all-targets -- --deny warnings
 
