@@ -180,6 +180,12 @@ pub enum CallKind {
     Lanewise,
     /// Touches no memory and always returns.
     Pure,
+    /// `memset`: the operands are the target, the byte and the length.
+    Fill,
+    /// `memcpy`: the operands are the target, the source and the length.
+    Copy,
+    /// A function of the C library that is pure but for setting `errno`.
+    Math,
     /// Starts or ends the life of a stack slot.
     Lifetime,
     Opaque {
@@ -213,12 +219,22 @@ impl Def {
     pub fn is_pure(&self) -> bool {
         match self {
             Def::Call { kind, .. } => {
-                !matches!(kind, CallKind::Hint | CallKind::Lifetime | CallKind::Opaque { .. })
+                use CallKind::*;
+                matches!(kind, Min(_) | Max(_) | SaturatingSub | Checked(..) | Lanewise | Pure)
             }
             Def::Binary(_) | Def::Cast(_) | Def::Compare(_) | Def::Float(_) => true,
             Def::Select | Def::Freeze | Def::Offset { .. } | Def::Extract(_) => true,
             _ => false,
         }
+    }
+
+    pub fn is_kind(&self, wanted: CallKind) -> bool {
+        matches!(self, Def::Call { kind, .. } if *kind == wanted)
+    }
+
+    /// Whether it writes memory in a way that the model can follow.
+    pub fn is_write(&self) -> bool {
+        matches!(self, Def::Store { .. } | Def::Call { kind: CallKind::Fill | CallKind::Copy, .. })
     }
 
     /// Whether it calls a function of unknown cost.

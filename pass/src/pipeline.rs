@@ -14,7 +14,7 @@ use crate::guard::{Demands, Guard};
 use crate::ir::{Block, Edge, Function};
 use crate::limits::Limit;
 use crate::math::Cond;
-use crate::model::{Control, Premises, Scop};
+use crate::model::{Control, Kind, Premises, Rows, Scop};
 use crate::options::Options;
 use crate::refusal::{Refusal, Result};
 use crate::region::{Cfg, Loop, Region, Returning};
@@ -115,8 +115,10 @@ impl Pipeline<'_> {
         let is_final = match &whole.result {
             Ok(Rewrite { fast_path: FastPath::Rescheduled(_), .. }) => true,
             // The whole nest had a model, so its parts have no better order either.
-            Ok(Rewrite { fast_path: FastPath::Unchecked(_, why), .. }) => *why == Refusal::NoGain,
-            Err(refusal) => matches!(refusal, Refusal::NoGain | Refusal::Exceeds(Limit::FunctionOperations)),
+            Ok(Rewrite { fast_path: FastPath::Unchecked(_, why), region, removed, .. }) => {
+                *why == Refusal::NoGain && removed.len() == region.dead_ends.len()
+            }
+            Err(refusal) => *refusal == Refusal::Exceeds(Limit::FunctionOperations),
         };
         if is_final {
             return vec![whole];
@@ -167,7 +169,8 @@ impl Pipeline<'_> {
 
     fn reschedule(&self, region: &Region, isl: &Context) -> Result<(Premises, Guard, Vec<Edge>, FastPath)> {
         let Self { function, cfg, target, options, .. } = *self;
-        let control = Control::new(function, cfg, region, isl)?;
+        let rows = if cfg.loops[region.root.id].size.depth >= 3 { Rows::Scanned } else { Rows::Opaque };
+        let control = Control::new(function, cfg, region, isl, rows)?;
         let removed = control.removed.clone();
         let (scop, premises) = control.into_scop()?;
         let scheduled =
@@ -183,7 +186,7 @@ impl Pipeline<'_> {
         isl: &Context,
     ) -> Result<(Premises, Guard, Vec<Edge>, FastPath)> {
         let Self { function, cfg, .. } = *self;
-        let control = Control::new(function, cfg, region, isl)?;
+        let control = Control::new(function, cfg, region, isl, Rows::Opaque)?;
         let removed = control.removed.clone();
         let Some(hottest) = self.hot_checks(&removed).max_by_key(|edge| cfg.enclosing(edge.from).count())
         else {
@@ -203,6 +206,7 @@ impl Pipeline<'_> {
                     .counters
                     .keys()
                     .filter(|&c| headers.contains(&premises.counters[c].header))
+                    .unique_by(|&c| premises.counters[c].header)
                     .collect_vec();
                 let domain = premises.iterations[loops.last().expect("a check is in a loop")]
                     .intersect(&premises.context);
@@ -210,18 +214,22 @@ impl Pipeline<'_> {
                     true => Cond::TRUE,
                     false => schedule::least_iterations(&loops, &domain, UNCHECKED_ITERATIONS)?,
                 };
-                Guard::new(function, &premises, &Demands { work, values: Vec::new() })?
+                Guard::new(
+                    function,
+                    &premises,
+                    &Demands { tests: vec![(Kind::Work, work)], values: Vec::new() },
+                )?
             }
         };
         Ok((premises, guard, removed, FastPath::Unchecked(edges, why)))
     }
 
-    /// The checks whose removal pays: those in an innermost loop that calls nothing.
+    /// The checks whose removal pays: those in an innermost loop that does not call in each iteration.
     fn hot_checks<'e>(&'e self, checks: &'e [Edge]) -> impl Iterator<Item = &'e Edge> {
         checks.iter().filter(|edge| {
             let data = &self.cfg.loops[self.cfg.innermost(edge.from).expect("a check is in a loop")];
-            let mut instructions =
-                data.own_blocks.iter().flat_map(|&block| &self.function[block].instructions);
+            let always = data.own_blocks.iter().filter(|&&block| self.cfg.dominates(block, data.latches[0]));
+            let mut instructions = always.flat_map(|&block| &self.function[block].instructions);
             data.children.is_empty() && !instructions.any(|&value| self.function[value].def.is_call())
         })
     }

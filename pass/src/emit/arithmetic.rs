@@ -11,7 +11,7 @@ use crate::math::{Atom, Cond, Derived, Monomial, Poly};
 pub trait Arithmetic<'ctx> {
     fn builder(&self) -> &Builder<'_, 'ctx>;
 
-    /// A parameter or a counter.
+    /// A parameter, a counter or the address of a row.
     fn variable(&mut self, atom: &Atom) -> Val<'ctx>;
 
     fn poly(&mut self, poly: &Poly) -> Val<'ctx>;
@@ -19,6 +19,7 @@ pub trait Arithmetic<'ctx> {
     fn atom(&mut self, atom: &Atom) -> Val<'ctx> {
         let Atom::Derived(derived) = atom else { return self.variable(atom) };
         match &**derived {
+            Derived::Row(..) => self.variable(atom),
             Derived::Min(a, b) | Derived::Max(a, b) => {
                 let operands = [self.poly(a), self.poly(b)];
                 let name = if matches!(**derived, Derived::Min(..)) { "llvm.smin" } else { "llvm.smax" };

@@ -14,8 +14,8 @@ use super::Nest;
 use super::arithmetic::{self, Arithmetic};
 use crate::host::{Builder, Val};
 use crate::ir::Value;
-use crate::math::{Atom, Cond, Counter, Param, Poly};
-use crate::model::Scop;
+use crate::math::{Atom, Counter, Param, Poly};
+use crate::model::{Effect, Scop};
 use crate::schedule::plan::{Base, Code, For, Operand, Plan, Register};
 
 /// What the fast path gets from its caller.
@@ -33,7 +33,7 @@ pub struct Emitter<'a, 'ctx> {
     pub builder: &'a Builder<'a, 'ctx>,
     pub inputs: Inputs<'ctx>,
     pub registers: Registers<'ctx>,
-    scop: &'a Scop,
+    pub scop: &'a Scop,
     /// The loops around the current block, outermost first.
     counters: Vec<(Counter, Val<'ctx>)>,
     /// The polynomials that are computed in blocks that dominate the current one.
@@ -50,14 +50,33 @@ impl<'a, 'ctx> Emitter<'a, 'ctx> {
         let unset = |(scalar, data): (_, &crate::model::ScalarData)| {
             (Register::Scalar(scalar), vec![builder.poison(builder.ty(data.ty))])
         };
-        let registers = scop.scalars.iter().map(unset).collect();
+        let registers = scop
+            .scalars
+            .iter()
+            .map(unset)
+            .chain([(Register::DomainError, vec![builder.int(1, 0)])])
+            .collect();
         Self { nest, builder, inputs, registers, scop, counters: Vec::new(), computed: BTreeMap::new() }
     }
 
     /// Emits the plan's body, and returns its results.
     pub fn run(&mut self, plan: &Plan) -> Vec<Val<'ctx>> {
         self.code(&plan.body);
-        self.builder.locate(self.nest.anchor);
+        let b = self.builder;
+        b.locate(self.nest.anchor);
+        // One call of the library's own square root sets `errno` as all of them would have.
+        if let Some(root) =
+            self.scop.statements.values().find(|statement| statement.effect == Some(Effect::DomainError))
+        {
+            let done = b.block("done");
+            b.require(self.registers[&Register::DomainError][0], done, "domain.error");
+            b.copy(
+                root.origin,
+                &[b.ty(self.nest.function[root.origin].ty).into_float_type().const_float(-1.0).into()],
+            );
+            b.jump(done);
+            b.enter(done);
+        }
         plan.results.iter().map(|&(scalar, _)| self.registers[&Register::Scalar(scalar)][0]).collect()
     }
 
@@ -65,7 +84,15 @@ impl<'a, 'ctx> Emitter<'a, 'ctx> {
         match code {
             Code::Sequence(parts) => parts.iter().for_each(|part| self.code(part)),
             Code::For(this) => self.for_loop(this),
-            Code::If(cond, then, otherwise) => self.branch(cond, then, otherwise),
+            Code::If(cond, then, otherwise) => {
+                let cond = self.cond(cond);
+                self.branch(cond, then, otherwise);
+            }
+            Code::When(scalar, truth, body) => {
+                let (then, otherwise) =
+                    if *truth { (&**body, &Code::NOTHING) } else { (&Code::NOTHING, &**body) };
+                self.branch(self.registers[&Register::Scalar(*scalar)][0], then, otherwise);
+            }
             Code::Assign(assign) => {
                 self.builder.locate(self.nest.source.anchor([self.scop.statements[assign.statement].origin]));
                 self.assign(assign);
@@ -98,9 +125,9 @@ impl<'a, 'ctx> Emitter<'a, 'ctx> {
         }
     }
 
-    fn branch(&mut self, cond: &Cond, then: &Code, otherwise: &Code) {
+    fn branch(&mut self, cond: Val<'ctx>, then: &Code, otherwise: &Code) {
         let b = self.builder;
-        let (cond, starts, join) = (self.cond(cond), [b.block("then"), b.block("else")], b.block("join"));
+        let (starts, join) = ([b.block("then"), b.block("else")], b.block("join"));
         b.branch(cond, starts[0], starts[1]);
         let paths = [(starts[0], then), (starts[1], otherwise)].map(|(start, code)| {
             self.side_path(|this| {
@@ -129,7 +156,7 @@ impl<'a, 'ctx> Emitter<'a, 'ctx> {
                 .assignments()
                 .filter_map(|a| if let Operand::Register(r) = a.target { Some(r) } else { None });
             let mut carried = Vec::new();
-            for register in written.unique() {
+            for register in written.chain([Register::DomainError]).unique() {
                 for (index, value) in emitter.registers.get_mut(&register).into_iter().flatten().enumerate() {
                     let phi = b.phi(&[(*value, preheader)]);
                     *value = phi.as_basic_value();

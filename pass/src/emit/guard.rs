@@ -16,10 +16,11 @@ use super::{Nest, Verdict};
 use crate::guard::{BOUND_BITS, Step, magnitude};
 use crate::host::{Builder, Val};
 use crate::ir::{Binary, Def, Sign, Type, Value};
-use crate::math::{Atom, Monomial, Param, Poly};
-use crate::model::Kind;
+use crate::math::{Atom, Cond, Monomial, Param, Poly};
+use crate::model::{HoistedLoad, Kind, RowRange};
 
 /// Computes values before the nest. Each block that it makes dominates the next.
+#[derive(Clone)]
 pub struct Prologue<'a, 'ctx> {
     nest: &'a Nest<'a, 'ctx>,
     builder: &'a Builder<'a, 'ctx>,
@@ -27,11 +28,20 @@ pub struct Prologue<'a, 'ctx> {
     monomials: BTreeMap<Monomial, Val<'ctx>>,
     /// The overflow flags since the last branch.
     overflows: Vec<Val<'ctx>>,
+    /// In a scan of rows, the value of each counter.
+    counters: BTreeMap<Atom, Val<'ctx>>,
 }
 
 impl<'a, 'ctx> Prologue<'a, 'ctx> {
     pub fn new(nest: &'a Nest<'a, 'ctx>, builder: &'a Builder<'a, 'ctx>) -> Self {
-        Self { nest, builder, frozen: BTreeMap::new(), monomials: BTreeMap::new(), overflows: Vec::new() }
+        Self {
+            nest,
+            builder,
+            frozen: BTreeMap::new(),
+            monomials: BTreeMap::new(),
+            overflows: Vec::new(),
+            counters: BTreeMap::new(),
+        }
     }
 
     /// Emits the steps, and leaves the builder where all have passed.
@@ -40,6 +50,14 @@ impl<'a, 'ctx> Prologue<'a, 'ctx> {
         for step in &self.nest.rewrite.guard.steps {
             let (kind, passes) = match step {
                 Step::Test(kind, cond) => (*kind, self.cond(cond)),
+                Step::Uniform(params) => {
+                    self.uniform(params, failure(Verdict::Failed(Kind::Bounds)));
+                    continue;
+                }
+                Step::ForRows(rows, cond) => {
+                    self.for_rows(rows, cond, failure(Verdict::Failed(Kind::Overlap)));
+                    continue;
+                }
                 Step::Bounded(monomials) => {
                     let shift = |value| b.binary(Op::Add, value, b.int(64, 1 << BOUND_BITS));
                     let bits = monomials
@@ -56,13 +74,69 @@ impl<'a, 'ctx> Prologue<'a, 'ctx> {
                     )
                 }
             };
-            let fits = self.overflows.drain(..).map(|flag| b.binary(Op::Xor, flag, b.int(1, 1)));
-            b.require(
-                join(b, true, fits.chain([passes]).collect()),
-                failure(Verdict::Failed(kind)),
-                "polyguard.passed",
-            );
+            self.require(passes, failure(Verdict::Failed(kind)));
         }
+    }
+
+    fn require(&mut self, passes: Val<'ctx>, failure: BasicBlock<'ctx>) {
+        let b = self.builder;
+        let fits = self.overflows.drain(..).map(|flag| b.binary(Op::Xor, flag, b.int(1, 1)));
+        b.require(join(b, true, fits.chain([passes]).collect()), failure, "polyguard.passed");
+    }
+
+    /// A loop from `first` to `last`, which is not less. What the body computes stays in it.
+    fn scan(&mut self, counter: Atom, [first, last]: [&Poly; 2], body: impl FnOnce(&mut Self)) {
+        let b = self.builder;
+        let (first, last, before, again) =
+            (self.poly(first), self.poly(last), b.current(), b.block("polyguard.scan"));
+        b.jump(again);
+        b.enter(again);
+        let row = b.phi(&[(first, before)]);
+        let mut inner = self.clone();
+        inner.counters.insert(counter, row.as_basic_value());
+        body(&mut inner);
+        row.add_incoming(&[(&b.binary(Op::Add, row.as_basic_value(), b.int(64, 1)), b.current())]);
+        let done = b.block("polyguard.scanned");
+        b.branch(b.compare(IntPredicate::SLT, row.as_basic_value(), last), again, done);
+        b.mark_loop(&[("llvm.loop.unroll.disable", None)]);
+        b.enter(done);
+    }
+
+    fn uniform(&mut self, params: &[Param], failure: BasicBlock<'ctx>) {
+        let (b, rewrite) = (self.builder, self.nest.rewrite);
+        let rows = params
+            .iter()
+            .map(|&param| rewrite.premises.params.rows(param).expect("a uniform value has rows"))
+            .collect_vec();
+        let first =
+            rows.iter().map(|rows| rows.first.clone()).reduce(Poly::least).expect("a scan has a parameter");
+        let last =
+            rows.iter().map(|rows| rows.last.clone()).reduce(Poly::greatest).expect("a scan has a parameter");
+        let expected = params.iter().map(|&param| self.variable(&Atom::Param(param))).collect_vec();
+        self.scan(Atom::Counter(rows[0].counter), [&first, &last], |this| {
+            this.frozen.retain(|&value, _| !rewrite.region.defines(value));
+            for (&param, rows, expected) in itertools::izip!(params, rows, expected) {
+                let (mut item, next) = (this.clone(), b.block("polyguard.next"));
+                b.require(
+                    item.cond(&Cond::between(&rows.first, rows.counter, &rows.last)),
+                    next,
+                    "polyguard.row",
+                );
+                let is_equal = b.compare(IntPredicate::EQ, item.variable(&Atom::Param(param)), expected);
+                item.require(is_equal, failure);
+                b.jump(next);
+                b.enter(next);
+            }
+        });
+    }
+
+    fn for_rows(&mut self, rows: &[RowRange], cond: &Cond, failure: BasicBlock<'ctx>) {
+        let Some(range) = rows.get(self.counters.len()) else {
+            let passes = self.cond(cond);
+            return self.require(passes, failure);
+        };
+        let counter = Atom::Copy(self.counters.len() as u8, range.counter);
+        self.scan(counter, [&range.first, &range.last], |this| this.for_rows(rows, cond, failure));
     }
 
     /// The values of the source that the guard has frozen or loaded, for the fast path to use.
@@ -72,7 +146,9 @@ impl<'a, 'ctx> Prologue<'a, 'ctx> {
             .params
             .stand_ins
             .iter()
-            .filter(|(_, first)| premises.hoisted.contains(first))
+            .filter(|&(&load, first)| {
+                premises.hoisted.contains(first) && !matches!(self.nest.function[load].def, Def::Phi(_))
+            })
             .map(|(&load, _)| load);
         let loads = premises
             .hoisted
@@ -104,7 +180,19 @@ impl<'a, 'ctx> Prologue<'a, 'ctx> {
         let result = match data.def {
             Def::Int(_) | Def::Global { .. } | Def::Alloca => return source.value(value),
             _ if !rewrite.region.defines(value) => source.value(value),
-            Def::Load { align, .. } => b.load(b.ty(data.ty), self.source_value(data.operands[0]), align),
+            Def::Load { align, .. } => {
+                let address = match &rewrite.premises.params.loads[&value] {
+                    // Outside a scan, the row is the first.
+                    HoistedLoad { base, offset, rows: Some(rows), .. } => {
+                        let is_scanned = self.counters.contains_key(&Atom::Counter(rows.counter));
+                        let offset =
+                            if is_scanned { offset.clone() } else { offset.with(rows.counter, &rows.first) };
+                        b.offset(self.pointer(*base), self.poly(&offset))
+                    }
+                    _ => self.source_value(data.operands[0]),
+                };
+                b.load(b.ty(data.ty), address, align)
+            }
             _ => {
                 let mut operands =
                     data.operands.iter().map(|&operand| self.source_value(operand)).collect_vec();
@@ -176,7 +264,11 @@ impl<'ctx> Arithmetic<'ctx> for Prologue<'_, 'ctx> {
     }
 
     fn variable(&mut self, atom: &Atom) -> Val<'ctx> {
-        let &Atom::Param(param) = atom else { unreachable!("a guard is invariant") };
+        if let (Some((table, field)), _) = Poly::from(atom.clone()).split_row() {
+            let (b, entry) = (self.builder, self.builder.offset(self.pointer(table), self.poly(field)));
+            return b.freeze(b.cast(Op::PtrToInt, b.load(b.ty(Type::Pointer), entry, 1), Type::Int(64)));
+        }
+        let &Atom::Param(param) = atom else { return self.counters[atom] };
         let data = &self.nest.rewrite.premises.params.data[param];
         let (b, value) = (self.builder, self.source_value(data.value));
         let narrow = b.cast(

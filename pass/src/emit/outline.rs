@@ -34,7 +34,11 @@ pub fn call<'ctx>(
     no_scratch: impl FnOnce() -> BasicBlock<'ctx>,
 ) -> Result<Vec<Val<'ctx>>> {
     let source = nest.source;
-    let bases = plan.body.assignments().flat_map(Assign::accesses).map(|access| access.base);
+    let bases = plan
+        .body
+        .assignments()
+        .flat_map(Assign::accesses)
+        .map(|access| access.offset.split_row().0.map_or(access.base, |(table, _)| Base::Array(table)));
     let arrays: BTreeSet<_> =
         bases.filter_map(|base| if let Base::Array(param) = base { Some(param) } else { None }).collect();
     let mut params = BTreeSet::new();

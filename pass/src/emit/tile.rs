@@ -5,18 +5,18 @@
 
 use std::collections::HashMap;
 
-use inkwell::IntPredicate;
 use inkwell::attributes::AttributeLoc;
 use inkwell::values::InstructionOpcode as Op;
+use inkwell::{FloatPredicate, IntPredicate};
 use itertools::Itertools;
 
 use super::arithmetic::{Arithmetic, join};
 use super::code::Emitter;
 use crate::host::{Ty, Val};
-use crate::ir::Type;
+use crate::ir::{CallKind, Def, Type, Value};
 use crate::math::{Cond, Counter, Poly};
-use crate::model::Node;
-use crate::schedule::plan::{Access, Assign, Axis, Operand, Register, Tile};
+use crate::model::{Effect, Node};
+use crate::schedule::plan::{Access, Assign, Axis, Base, Operand, Register, Tile};
 
 /// A point of a tile, or several points side by side.
 #[derive(Clone, Copy)]
@@ -101,6 +101,14 @@ impl<'ctx> Emitter<'_, 'ctx> {
                         self.registers[register][(row * vectors + vector) as usize]
                     }
                     Node::Index(poly, ty) => b.cast(Op::Trunc, self.spread(poly, spot), *ty),
+                    Node::Bits(bits, Type::Pointer) => {
+                        b.cast(Op::IntToPtr, b.int(64, (*bits).into()), Type::Pointer)
+                    }
+                    Node::Bits(bits, ty) => b.cast(
+                        Op::BitCast,
+                        b.int(ty.bytes().map_or(1, |bytes| 8 * bytes as u32), (*bits).into()),
+                        *ty,
+                    ),
                     Node::Outside(value) => self
                         .inputs
                         .outside
@@ -115,7 +123,7 @@ impl<'ctx> Emitter<'_, 'ctx> {
                             }
                             // Idle points compute too, and must not be poison where a mask is made from them.
                             (None, false) => b.redo(self.nest.function, *op, &operands.collect_vec()),
-                            (None, true) => self.repeat(*op, &operands.collect_vec()),
+                            (None, true) => self.repeat(assign, *op, &operands.collect_vec()),
                         }
                     }
                 };
@@ -145,13 +153,30 @@ impl<'ctx> Emitter<'_, 'ctx> {
     }
 
     /// An instruction of the source once more. Its flags hold, as it sees the source's operands.
-    fn repeat(&self, op: crate::ir::Value, operands: &[Val<'ctx>]) -> Val<'ctx> {
-        let function = self.nest.function;
-        // An offset's operands are not those of its instruction, since constants are folded in.
-        if matches!(function[op].def, crate::ir::Def::Offset { .. }) {
-            self.builder.redo(function, op, operands)
-        } else {
-            self.builder.copy(op, operands)
+    fn repeat(&mut self, assign: &Assign, op: Value, operands: &[Val<'ctx>]) -> Val<'ctx> {
+        let (b, function) = (self.builder, self.nest.function);
+        match function[op].def {
+            // An offset's operands are not those of its instruction, since constants are folded in.
+            Def::Offset { .. } => b.redo(function, op, operands),
+            Def::Call { kind: CallKind::Math, .. }
+                if self.scop.statements[assign.statement].effect == Some(Effect::DomainError) =>
+            {
+                let operand = operands[0].into_float_value();
+                let is_negative = b.inner.build_float_compare(
+                    FloatPredicate::OLT,
+                    operand,
+                    operand.get_type().const_zero(),
+                    "",
+                );
+                let any = b.binary(
+                    Op::Or,
+                    self.registers[&Register::DomainError][0],
+                    is_negative.expect("the builder is in a block").into(),
+                );
+                self.registers.insert(Register::DomainError, vec![any]);
+                b.intrinsic("llvm.sqrt", &[operands[0].get_type()], operands)
+            }
+            _ => b.copy(op, operands),
         }
     }
 
@@ -164,7 +189,7 @@ impl<'ctx> Emitter<'_, 'ctx> {
         let prefetch = b.declare_intrinsic("llvm.prefetch", &[b.ty(Type::Pointer)]);
         let step = (CACHE_LINE / stride.abs().max(1)).max(1) as usize;
         for (row, lane) in (0..rows.length).cartesian_product((0..lanes.length).step_by(step)) {
-            let address = self.address(access, Spot { tile, row, lane, along: None }, 0);
+            let (address, ..) = self.place(access, Spot { tile, row, lane, along: None });
             let (read, second_level, data) = (0, 2, 1);
             b.call(prefetch, &[address, b.int(32, read), b.int(32, second_level), b.int(32, data)]);
         }
@@ -210,11 +235,42 @@ impl<'ctx> Emitter<'_, 'ctx> {
         })
     }
 
-    /// The address of the first point, plus `extra` bytes. Points share all but the constant.
-    fn address(&mut self, access: &Access, spot: Spot, extra: i128) -> Val<'ctx> {
-        let (b, offset) = (self.builder, spot.at(&access.offset) + extra);
-        let constant = offset.constant_term();
-        let shared = b.offset(self.inputs.bases[&access.base], self.poly(&(offset - constant)));
+    /// The pointer that an access starts from, and the offset from there. Rows that differ from
+    /// lane to lane give a vector of pointers.
+    fn origin(&mut self, access: &Access, spot: Spot, mask: Option<Val<'ctx>>) -> (Val<'ctx>, Poly) {
+        let (row, offset) = access.offset.split_row();
+        let Some((table, field)) = row else { return (self.inputs.bases[&access.base], offset) };
+        let b = self.builder;
+        let entry = Access {
+            base: Base::Array(table),
+            offset: field.clone(),
+            ty: Type::Pointer,
+            align: 1,
+            mask: access.mask.clone(),
+        };
+        if spot.along.is_some_and(|(counter, _)| field.mentions(counter)) {
+            return (self.load(&entry, spot), offset);
+        }
+        // The row exists if any lane uses it.
+        let address = self.address(self.inputs.bases[&entry.base], &spot.at(field));
+        let pointer = match mask {
+            None => b.load(b.ty(Type::Pointer), address, 1),
+            Some(mask) => {
+                let is_used = b.splat(b.intrinsic("llvm.vector.reduce.or", &[mask.get_type()], &[mask]), 1);
+                let vector = b.vector_of(b.ty(Type::Pointer), 1);
+                b.first_lane(
+                    self.masked("llvm.masked.load", vector, 1, &[address, is_used, vector.const_zero()], 0)
+                        .expect("a load has a result"),
+                )
+            }
+        };
+        (pointer, offset)
+    }
+
+    /// Points of a tile share all of their address but the constant.
+    fn address(&mut self, pointer: Val<'ctx>, offset: &Poly) -> Val<'ctx> {
+        let (b, constant) = (self.builder, offset.constant_term());
+        let shared = b.offset(pointer, self.poly(&(offset - constant)));
         if constant == 0 { shared } else { b.offset(shared, b.int(64, constant)) }
     }
 
@@ -225,19 +281,20 @@ impl<'ctx> Emitter<'_, 'ctx> {
         let width = spot.along.map_or(1, |(_, width)| width);
         let mask = self.mask(&access.mask, spot).map(|mask| in_each_lane(b, mask, width));
         let bytes = access.ty.bytes().expect("an element has a size");
-        match spot.stride(&access.offset).as_constant() {
+        let (pointer, offset) = self.origin(access, spot, mask);
+        match spot.stride(&offset).as_constant().filter(|_| !pointer.is_vector_value()) {
             stride if spot.along.is_none() || stride == Some(bytes) => {
-                (self.address(access, spot, 0), mask, false)
+                (self.address(pointer, &spot.at(&offset)), mask, false)
             }
-            Some(stride) if stride == -bytes => (
-                self.address(access, spot, stride * i128::from(width - 1)),
-                mask.map(|mask| self.reverse(mask)),
-                true,
+            Some(stride) if stride == -bytes => {
+                let last = spot.at(&offset) + stride * i128::from(width - 1);
+                (self.address(pointer, &last), mask.map(|mask| self.reverse(mask)), true)
+            }
+            _ => (
+                b.offset(pointer, self.spread(&offset, spot)),
+                mask.or(Some(b.splat(b.int(1, 1), width))),
+                false,
             ),
-            _ => {
-                let addresses = b.offset(self.inputs.bases[&access.base], self.spread(&access.offset, spot));
-                (addresses, mask.or(Some(b.splat(b.int(1, 1), width))), false)
-            }
         }
     }
 
@@ -323,14 +380,14 @@ fn in_each_lane<'ctx>(b: &crate::host::Builder<'_, 'ctx>, value: Val<'ctx>, widt
 
 /// Whether an access is better loaded along the rows of a square tile.
 fn is_transposed(access: &Access, spot: Spot) -> bool {
-    let (Some(rows), Some((_, width))) = (&spot.tile.rows, spot.along) else { return false };
+    let (Some(rows), Some((lanes, width))) = (&spot.tile.rows, spot.along) else { return false };
     let is_unit = |stride: Option<Poly>| {
         stride.and_then(|stride| stride.as_constant()).map(i128::abs) == access.ty.bytes()
     };
     rows.length == width
         && width.is_power_of_two()
         && is_unit(access.offset.stride(rows.counter))
-        && !is_unit(Some(spot.stride(&access.offset)))
+        && !is_unit(access.offset.stride(lanes))
 }
 
 /// For each node, whether it changes along an axis of the tile.
@@ -343,7 +400,7 @@ fn varies_with(assign: &Assign, axis: Option<&Axis>) -> Vec<bool> {
             }
             Node::Read(Operand::Register(register)) => *register == Register::Accumulator,
             Node::Index(poly, _) => poly.mentions(counter),
-            Node::Outside(_) => false,
+            Node::Bits(..) | Node::Outside(_) => false,
             Node::Op(_, operands) => operands.iter().any(|&operand| varies[operand]),
         }));
     }

@@ -49,6 +49,7 @@ fn of_atom(atom: &Atom, params: &Params) -> i128 {
             Derived::Min(a, b) | Derived::Max(a, b) | Derived::Select(_, a, b) => {
                 magnitude(a, params).max(magnitude(b, params))
             }
+            Derived::Row(..) => i64::MAX.into(),
             Derived::Quotient(a, divisor) => (magnitude(a, params) / divisor).saturating_add(1),
         },
         _ => COUNTER_LIMIT,

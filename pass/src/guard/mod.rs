@@ -24,7 +24,7 @@ use magnitude::{COUNTER_LIMIT, to_bound, within_bounds};
 use crate::ir::Function;
 use crate::limits::Limit;
 use crate::math::{Atom, Cond, Monomial, Param, Poly, Set, SetExt, for_all, range};
-use crate::model::{Kind, Params, Premises, natural};
+use crate::model::{Kind, Params, Premises, RowRange, natural};
 use crate::refusal::{Refusal, Result};
 use crate::region::Place;
 
@@ -39,12 +39,16 @@ pub enum Step {
     /// These values are within `±2^BOUND_BITS`. Every other step relies on it for its own.
     Bounded(Vec<Monomial>),
     Test(Kind, Cond),
+    /// Each row of one loop gives these parameters the values that its first row gave them.
+    Uniform(Vec<Param>),
+    /// The condition holds for each combination of rows. Copy `i` of a counter is in range `i`.
+    ForRows(Vec<RowRange>, Cond),
 }
 
 /// What a fast path asks of its guard, beyond the premises of the model.
 pub struct Demands {
-    /// The least amount of work.
-    pub work: Cond,
+    /// Such as the least amount of work.
+    pub tests: Vec<(Kind, Cond)>,
     /// Polynomials that it computes, and whose parameters must thus be bounded.
     pub values: Vec<Poly>,
 }
@@ -85,14 +89,14 @@ impl Guard {
             }
         }
         let memory = memory::tests(function, premises, &Contexts::new(&premises.context, &premises.params))?;
-        Ok(known.implies(&Cond::all(memory.into_iter().map(|(_, cond)| cond)))?.then(Guard::default))
+        Ok(known.implies(&Cond::all(memory.tests.into_iter().map(|(_, cond)| cond)))?.then(Guard::default))
     }
 
     pub fn new(function: &Function, premises: &Premises, demands: &Demands) -> Result<Guard> {
         let params = &premises.params;
         let contexts = Contexts::new(&premises.context, params);
         let mut values = demands.values.clone();
-        let mut tests = vec![(Kind::Work, demands.work.clone())];
+        let mut tests = demands.tests.clone();
         for context in contexts.0.values() {
             tests.push((Kind::Work, context.to_cond()?));
         }
@@ -113,7 +117,15 @@ impl Guard {
                 ));
             }
         }
-        tests.extend(memory::tests(function, premises, &contexts)?);
+        let memory = memory::tests(function, premises, &contexts)?;
+        tests.extend(memory.tests);
+        let scanned = params
+            .loads
+            .iter()
+            .filter(|(load, _)| premises.hoisted.contains(load))
+            .filter_map(|(_, load)| Some((&load.offset, load.rows.as_ref()?)));
+        values.extend(scanned.flat_map(|(offset, rows)| [offset, &rows.first, &rows.last]).cloned());
+        values.extend(memory.scans.iter().flat_map(|(_, cond)| cond.polys()).cloned());
 
         let mut groups: BTreeMap<(Place, Kind), Vec<Cond>> = BTreeMap::new();
         for (kind, cond) in tests {
@@ -142,7 +154,13 @@ impl Guard {
                 }
             }
             bound(&values, params, stage, &mut bounded, &mut steps);
+            let scans = premises
+                .uniform
+                .chunk_by(|a, b| a.0 == b.0)
+                .filter(|scan| contexts.stage(scan[0].0) == stage);
+            steps.extend(scans.map(|scan| Step::Uniform(scan.iter().map(|&(_, param)| param).collect())));
         }
+        steps.extend(memory.scans.into_iter().map(|(rows, cond)| Step::ForRows(rows, cond)));
         Ok(Guard { steps })
     }
 }

@@ -9,24 +9,28 @@
 
 using namespace llvm;
 
-// These types are mirrored in plugin.rs.
+// These types are mirrored in plugin.rs and source.rs.
 extern "C" {
 struct Text {
   const char *data;
   size_t size;
 };
 
+struct Machine {
+  void (*prepend)(LLVMBasicBlockRef block, LLVMValueRef phi);
+  uint32_t vector_bits;
+  uint32_t vector_registers;
+};
+
 struct Host {
   void *remarks;
   void (*remark)(void *remarks, bool passed, LLVMValueRef at, Text message);
   void (*error)(LLVMValueRef function, Text message);
-  unsigned vector_bits;
-  unsigned vector_registers;
+  Machine machine;
 };
 
 bool polyguard_accepts(Text options);
-bool polyguard_run(LLVMValueRef function, const Host *host, Text options,
-                   bool print, bool *has_complained);
+bool polyguard_run(LLVMValueRef function, const Host *host, Text options, bool print, bool *has_complained);
 }
 
 namespace {
@@ -46,8 +50,12 @@ void remark(void *remarks, bool passed, LLVMValueRef at, Text message) {
 }
 
 void error(LLVMValueRef function, Text message) {
-  unwrap(function)->getContext().emitError(
-      StringRef(message.data, message.size));
+  unwrap(function)->getContext().emitError(StringRef(message.data, message.size));
+}
+
+// LLVM 18's C API would insert after the block's first debug records.
+void prepend(LLVMBasicBlockRef block, LLVMValueRef phi) {
+  unwrap<Instruction>(phi)->insertInto(unwrap(block), unwrap(block)->begin());
 }
 
 class Polyguard : public PassInfoMixin<Polyguard> {
@@ -58,14 +66,13 @@ public:
 
   PreservedAnalyses run(Function &function, FunctionAnalysisManager &analyses) {
     const auto &target = analyses.getResult<TargetIRAnalysis>(function);
-    const auto bits =
-        target.getRegisterBitWidth(TargetTransformInfo::RGK_FixedWidthVector);
-    const Host host{
-        &analyses.getResult<OptimizationRemarkEmitterAnalysis>(function),
-        remark, error, static_cast<unsigned>(bits.getFixedValue()),
-        target.getNumberOfRegisters(target.getRegisterClassForType(true))};
-    const bool changed = polyguard_run(wrap(&function), &host, text(options),
-                                       print, &has_complained);
+    const auto bits = target.getRegisterBitWidth(TargetTransformInfo::RGK_FixedWidthVector);
+    const Host host{&analyses.getResult<OptimizationRemarkEmitterAnalysis>(function),
+                    remark,
+                    error,
+                    {prepend, static_cast<uint32_t>(bits.getFixedValue()),
+                     target.getNumberOfRegisters(target.getRegisterClassForType(true))}};
+    const bool changed = polyguard_run(wrap(&function), &host, text(options), print, &has_complained);
     return changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
 
@@ -76,8 +83,7 @@ private:
 };
 
 // Accepts `polyguard`, `polyguard<options>`, and either inside `print<...>`.
-bool parse(StringRef name, FunctionPassManager &passes,
-           ArrayRef<PassBuilder::PipelineElement> /*inner*/) {
+bool parse(StringRef name, FunctionPassManager &passes, ArrayRef<PassBuilder::PipelineElement> /*inner*/) {
   const bool print = name.consume_front("print<") && name.consume_back(">");
   if (!name.consume_front(Name))
     return false;

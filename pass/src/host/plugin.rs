@@ -1,10 +1,11 @@
 //! The entry points of the LLVM plugin. `plugin.cpp` is the other half.
 
-use std::ffi::{c_char, c_uint, c_void};
+use std::ffi::{c_char, c_void};
 
 use inkwell::llvm_sys::prelude::LLVMValueRef;
 
 use super::Source;
+use super::source::Machine;
 use crate::driver::{self, Mode};
 use crate::options::Options;
 
@@ -19,8 +20,7 @@ struct Host {
     remarks: *mut c_void,
     remark: extern "C" fn(remarks: *mut c_void, passed: bool, at: LLVMValueRef, message: Text),
     error: extern "C" fn(function: LLVMValueRef, message: Text),
-    vector_bits: c_uint,
-    vector_registers: c_uint,
+    machine: Machine,
 }
 
 #[repr(C)]
@@ -95,7 +95,7 @@ extern "C" fn polyguard_run(
         }
     };
     // SAFETY: the pass manager hands over a function with a body, for the length of this call.
-    let source = unsafe { Source::new(function, host.vector_bits, host.vector_registers) };
+    let source = unsafe { Source::new(function, host.machine) };
     let remark = |passed, at, message: &str| (host.remark)(host.remarks, passed, at, Text::new(message));
     driver::run(source, options, if print { Mode::Print } else { Mode::Rewrite }, &remark)
 }

@@ -98,19 +98,16 @@ pub fn add_incoming(phi: Handle, entries: impl IntoIterator<Item = (BlockHandle,
     }
 }
 
+/// Puts a phi that is in no block at the very start of one.
+pub type Prepend = extern "C" fn(BlockHandle, Handle);
+
 /// An empty phi at the start of a block, with the type of `like`.
-pub fn new_phi(block: BlockHandle, like: Handle) -> Handle {
+pub fn new_phi(prepend: Prepend, block: BlockHandle, like: Handle) -> Handle {
     let ty = llvm!(LLVMTypeOf(like));
     let builder = llvm!(LLVMCreateBuilderInContext(LLVMGetTypeContext(ty)));
-    // Placed at the end of a block, an instruction takes over no debug records.
-    let scratch = llvm!(LLVMInsertBasicBlockInContext(LLVMGetTypeContext(ty), block, c"".as_ptr()));
-    llvm!(LLVMPositionBuilderAtEnd(builder, scratch));
     let phi = llvm!(LLVMBuildPhi(builder, ty, c"".as_ptr()));
-    llvm!(LLVMInstructionRemoveFromParent(phi));
-    llvm!(LLVMDeleteBasicBlock(scratch));
-    llvm!(LLVMPositionBuilder(builder, block, LLVMGetFirstInstruction(block)));
-    llvm!(LLVMInsertIntoBuilder(builder, phi));
     llvm!(LLVMDisposeBuilder(builder));
+    prepend(block, phi);
     phi
 }
 

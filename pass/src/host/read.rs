@@ -39,6 +39,10 @@ struct Reader {
 const LANEWISE: &str = "fmuladd fma sqrt fabs copysign minnum maxnum minimum maximum floor ceil trunc rint nearbyint \
     round roundeven uadd.sat sadd.sat ssub.sat ctpop bswap bitreverse fshl fshr abs";
 
+/// Functions of the C library that take and return one floating-point type, also with the suffix `f`.
+const MATH: &str = "sqrt cbrt exp exp2 expm1 log log2 log10 log1p pow sin cos tan asin acos atan atan2 sinh cosh \
+    tanh asinh acosh atanh erf erfc hypot fmod";
+
 pub fn read(function: Handle) -> (Function, Handles) {
     let layout = llvm!(LLVMGetModuleDataLayout(LLVMGetGlobalParent(function)));
     let (handles, values, value_ids, block_ids) = Default::default();
@@ -316,6 +320,8 @@ fn call(call: Handle, mut operands: Vec<Handle>) -> (Def, Vec<Handle>) {
         ("dbg", CallKind::Hint),
         ("experimental.noalias.scope.decl", CallKind::Hint),
         ("lifetime", CallKind::Lifetime),
+        ("memset", CallKind::Fill),
+        ("memcpy", CallKind::Copy),
         ("smin", CallKind::Min(Signed)),
         ("umin", CallKind::Min(Unsigned)),
         ("smax", CallKind::Max(Signed)),
@@ -328,22 +334,44 @@ fn call(call: Handle, mut operands: Vec<Handle>) -> (Def, Vec<Handle>) {
         ("smul.with.overflow", CallKind::Checked(Binary::Mul, Signed)),
         ("umul.with.overflow", CallKind::Checked(Binary::Mul, Unsigned)),
     ];
+    // The plain forms have a fourth operand, which tells whether they are volatile.
+    let is_special = |kind| {
+        let is_plain = || {
+            !callee.contains(".element.")
+                && !callee.contains(".pattern")
+                && llvm!(LLVMIsNull(operands[3])) != 0
+        };
+        matches!(kind, CallKind::Fill | CallKind::Copy) && !is_plain()
+    };
     let lanewise = LANEWISE.split_whitespace().map(|name| (name, CallKind::Lanewise));
-    let kind = known.into_iter().chain(lanewise).find(|(name, _)| is_intrinsic(name)).map_or_else(
-        || {
-            let copyable = !["convergent", "noduplicate", "returns_twice"].into_iter().any(has);
-            let is_pure =
-                raw::call_attribute(call, "memory") == Some(0) && has("nounwind") && has("willreturn");
-            // Some intrinsics without effects still depend on the function that they are in.
-            let is_movable = is_function && (!callee.starts_with("llvm.") || has("speculatable"));
-            let is_simple = operands.len() == llvm!(LLVMGetNumArgOperands(call)) as usize;
-            if copyable && is_pure && is_movable && is_simple {
-                CallKind::Pure
-            } else {
-                CallKind::Opaque { copyable }
-            }
-        },
-        |(_, kind)| kind,
-    );
+    let kind = known
+        .into_iter()
+        .chain(lanewise)
+        .find(|&(name, kind)| is_intrinsic(name) && !is_special(kind))
+        .map_or_else(
+            || {
+                let copyable = !["convergent", "noduplicate", "returns_twice"].into_iter().any(has);
+                let is_pure =
+                    raw::call_attribute(call, "memory") == Some(0) && has("nounwind") && has("willreturn");
+                // Some intrinsics without effects still depend on the function that they are in.
+                let is_movable = is_function && (!callee.starts_with("llvm.") || has("speculatable"));
+                // LLVM infers these attributes only for the library's own function, with its own type.
+                let is_math = MATH
+                    .split_whitespace()
+                    .any(|name| callee.strip_prefix(name).is_some_and(|rest| ["", "f"].contains(&rest)))
+                    && llvm!(LLVMIsDeclaration(LLVMGetCalledValue(call))) != 0
+                    && ["nounwind", "willreturn", "nofree", "memory"].into_iter().all(has)
+                    && !has("nobuiltin");
+                let is_simple = operands.len() == llvm!(LLVMGetNumArgOperands(call)) as usize;
+                if copyable && is_pure && is_movable && is_simple {
+                    CallKind::Pure
+                } else if is_math && is_simple {
+                    CallKind::Math
+                } else {
+                    CallKind::Opaque { copyable }
+                }
+            },
+            |(_, kind)| kind,
+        );
     (Def::Call { callee, kind }, operands)
 }

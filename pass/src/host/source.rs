@@ -24,6 +24,14 @@ use crate::target::Target;
 pub struct Source<'ctx> {
     pub function: FunctionValue<'ctx>,
     pub(super) handles: Handles,
+    pub(super) machine: Machine,
+}
+
+/// What a host supplies because LLVM's C API cannot.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Machine {
+    pub(super) prepend: raw::Prepend,
     vector_bits: u32,
     vector_registers: u32,
 }
@@ -38,9 +46,9 @@ const INHERITED: &str = "uwtable noredzone noimplicitfloat null_pointer_is_valid
 impl<'ctx> Source<'ctx> {
     /// # Safety
     /// `function` has a body, and only this value accesses its context during `'ctx`.
-    pub unsafe fn new(function: Handle, vector_bits: u32, vector_registers: u32) -> Self {
+    pub unsafe fn new(function: Handle, machine: Machine) -> Self {
         let function = llvm!(FunctionValue::new(function)).expect("the host passes a function");
-        Self { function, handles: Handles::default(), vector_bits, vector_registers }
+        Self { function, handles: Handles::default(), machine }
     }
 
     fn raw(&self) -> Handle {
@@ -84,8 +92,9 @@ impl<'ctx> Source<'ctx> {
         let text = |name| raw::string_attribute(self.raw(), name);
 
         // LLVM's preference for 256 bits on Intel's cores is for scattered loops, not for kernels.
-        let has_avx512 = triple.starts_with("x86_64") && self.vector_registers == 32;
-        let bits = if has_avx512 && text("prefer-vector-width").is_none() { 512 } else { self.vector_bits };
+        let has_avx512 = triple.starts_with("x86_64") && self.machine.vector_registers == 32;
+        let bits =
+            if has_avx512 && text("prefer-vector-width").is_none() { 512 } else { self.machine.vector_bits };
         let has_vectors =
             bits >= 128 && !self.has("noimplicitfloat") && text("use-soft-float").as_deref() != Some("true");
 
@@ -107,7 +116,7 @@ impl<'ctx> Source<'ctx> {
             && ![c"malloc", c"free"].into_iter().any(is_shadowed);
         Ok(Target {
             vector_bytes: if has_vectors { bits / 8 } else { 0 },
-            vector_registers: self.vector_registers,
+            vector_registers: self.machine.vector_registers,
             has_heap,
         })
     }

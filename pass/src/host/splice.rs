@@ -124,8 +124,8 @@ fn latches(this: &RegionLoop) -> Vec<Block> {
 }
 
 /// The C API cannot change a phi's blocks, so this makes a new phi.
-fn rebuild_phi(phi: Handle, incoming: Vec<(BlockHandle, Handle)>) -> Handle {
-    let new = raw::new_phi(raw::parent(phi), phi);
+fn rebuild_phi(prepend: raw::Prepend, phi: Handle, incoming: Vec<(BlockHandle, Handle)>) -> Handle {
+    let new = raw::new_phi(prepend, raw::parent(phi), phi);
     raw::add_incoming(new, incoming);
     if llvm!(LLVMCanValueUseFastMathFlags(phi)) != 0 {
         llvm!(LLVMSetFastMathFlags(new, LLVMGetFastMathFlags(phi)));
@@ -152,7 +152,7 @@ impl<'ctx> Source<'ctx> {
                 let old = self.handles.values[value];
                 // A value without a copy is not live on the fast path.
                 let new = || copy.values.get(&value).copied().unwrap_or_else(|| raw::poison(old));
-                ssa::repair(old, |block| {
+                ssa::repair(self.machine.prepend, old, |block| {
                     originals.contains(&block).then_some(old).or_else(|| copies.contains(&block).then(new))
                 });
             }
@@ -207,13 +207,16 @@ impl<'ctx> Source<'ctx> {
             let old = self.handles.values[phi];
             let (again, entering): (Vec<_>, Vec<_>) =
                 raw::incoming(old).into_iter().partition(|&(from, _)| from == latch);
-            let first = raw::new_phi(guard, old);
+            let first = raw::new_phi(self.machine.prepend, guard, old);
             raw::add_incoming(first, entering);
             if let Some(preheader) = splice.copy.preheader {
                 raw::add_incoming(splice.copy.values[&phi], [(preheader, first)]);
             }
-            self.handles.values[phi] =
-                rebuild_phi(old, fallback.map(|from| (from, first)).into_iter().chain(again).collect());
+            self.handles.values[phi] = rebuild_phi(
+                self.machine.prepend,
+                old,
+                fallback.map(|from| (from, first)).into_iter().chain(again).collect(),
+            );
             firsts.push(first);
         }
         ssa::remove_trivial(firsts);
@@ -232,7 +235,7 @@ impl<'ctx> Source<'ctx> {
             let (kept, lost): (Vec<_>, Vec<_>) =
                 raw::incoming(phi).into_iter().partition(|(from, _)| reachable.contains(from));
             if !lost.is_empty() {
-                rebuild_phi(phi, kept);
+                rebuild_phi(self.machine.prepend, phi, kept);
             }
         }
         raw::erase_blocks(&dead);

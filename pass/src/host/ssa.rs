@@ -11,7 +11,7 @@ use super::raw::{self, BlockHandle, Handle, llvm};
 ///
 /// `at_end` gives the definition that holds at the end of a block, for the blocks that have their
 /// own. Uses in those blocks stay as they are, and every path to another use passes through one.
-pub fn repair(value: Handle, at_end: impl Fn(BlockHandle) -> Option<Handle>) {
+pub fn repair(prepend: raw::Prepend, value: Handle, at_end: impl Fn(BlockHandle) -> Option<Handle>) {
     let mut uses = Vec::new();
     for user in raw::users(value).into_iter().unique() {
         let incoming = if raw::is_phi(user) { raw::incoming(user) } else { Vec::new() };
@@ -26,7 +26,7 @@ pub fn repair(value: Handle, at_end: impl Fn(BlockHandle) -> Option<Handle>) {
     let mut pending = uses.iter().map(|&(_, _, block)| block).collect_vec();
     while let Some(block) = pending.pop() {
         if at_end(block).is_none() && !phis.contains_key(&block) {
-            phis.insert(block, raw::new_phi(block, value));
+            phis.insert(block, raw::new_phi(prepend, block, value));
             order.push(block);
             pending.extend(raw::predecessors(block));
         }

@@ -37,6 +37,8 @@ pub enum Derived {
     /// Rounds down. The divisor is positive.
     Quotient(Poly, i128),
     Select(Cond, Poly, Poly),
+    /// The pointer that a table holds at this byte offset. It occurs in addresses, and never in sets.
+    Row(Param, Poly),
 }
 
 /// A product of atoms. Invariant monomials sort before varying ones, and 1 before all.
@@ -55,7 +57,7 @@ impl Derived {
     pub fn operands(&self) -> Vec<&Poly> {
         match self {
             Derived::Min(a, b) | Derived::Max(a, b) => vec![a, b],
-            Derived::Quotient(a, _) => vec![a],
+            Derived::Quotient(a, _) | Derived::Row(_, a) => vec![a],
             Derived::Select(cond, a, b) => cond.polys().into_iter().chain([a, b]).collect(),
         }
     }
@@ -143,6 +145,15 @@ impl Poly {
         self.terms().filter(|(monomial, _)| keep(monomial)).map(|(m, c)| (m.clone(), c)).collect()
     }
 
+    /// Splits an address into its row, as a table and an offset in that, and the rest.
+    pub fn split_row(&self) -> (Option<(Param, &Poly)>, Poly) {
+        fn row(monomial: &Monomial) -> Option<(Param, &Poly)> {
+            let Atom::Derived(derived) = monomial.as_atom()? else { return None };
+            if let Derived::Row(table, offset) = &**derived { Some((*table, offset)) } else { None }
+        }
+        (self.0.keys().find_map(row), self.filter(|monomial| row(monomial).is_none()))
+    }
+
     /// Two polynomials without negative coefficients, whose difference is this one.
     pub fn sides(&self) -> (Poly, Poly) {
         let positive = self.filter(|monomial| self.coefficient(monomial) > 0);
@@ -173,6 +184,17 @@ impl Poly {
     pub fn factor_of(&self, atom: &Atom) -> Poly {
         let terms = self.terms().filter(|(monomial, _)| monomial.varying.as_ref() == Some(atom));
         terms.map(|(m, c)| (Monomial { varying: None, invariant: m.invariant.clone() }, c)).collect()
+    }
+
+    /// The factor of each varying atom.
+    pub fn factors(&self) -> Vec<Poly> {
+        use itertools::Itertools;
+        self.0
+            .keys()
+            .filter_map(|monomial| monomial.varying.as_ref())
+            .dedup()
+            .map(|atom| self.factor_of(atom))
+            .collect()
     }
 
     /// How much the value grows when `counter` grows by one, if that is the same everywhere.
@@ -231,6 +253,7 @@ impl Poly {
                 Atom::Derived(derived) => match &**derived {
                     Derived::Min(a, b) => a.substitute(replace).least(b.substitute(replace)),
                     Derived::Max(a, b) => a.substitute(replace).greatest(b.substitute(replace)),
+                    Derived::Row(table, offset) => Derived::Row(*table, offset.substitute(replace)).into(),
                     Derived::Quotient(a, divisor) => a.substitute(replace).quotient(*divisor),
                     Derived::Select(cond, a, b) => {
                         Poly::select(cond.substitute(replace), a.substitute(replace), b.substitute(replace))

@@ -125,6 +125,7 @@ fn expand(
         Derived::Max(a, b) if is_order && scale < 0 => Cond::all([with(a), with(b)]),
         Derived::Min(a, b) => cases(&Cond::le(a, b), a, b),
         Derived::Max(a, b) => cases(&Cond::le(b, a), a, b),
+        Derived::Row(..) => unreachable!("a row's address is in no set"),
         Derived::Select(test, a, b) => cases(test, a, b),
         Derived::Quotient(dividend, divisor) => {
             let unknown = Monomial::from(Atom::Unknown(FIRST_QUOTIENT + quotients));

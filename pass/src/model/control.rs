@@ -13,11 +13,12 @@ use isl_bindings::Context;
 use itertools::Itertools;
 
 use super::domains::Domains;
+use super::rows::Rows;
 use super::symbols::{Need, Needs, Symbols};
 use super::{Kind, trips};
 use crate::ir::{Block, Edge, Function, Value};
 use crate::limits::Limit;
-use crate::math::{Cond, Set, SetExt};
+use crate::math::{Cond, Param, Set, SetExt};
 use crate::refusal::Result;
 use crate::region::{Cfg, Item, Region, RegionLoop};
 
@@ -38,15 +39,28 @@ pub struct Control<'a> {
     pub(super) hoisted: BTreeSet<Value>,
     /// The dead ends that the assumptions rule out.
     pub removed: Vec<Edge>,
-    /// The first branch that depends on data.
+    /// The first check or exit that depends on data.
     pub obstacle: Option<Value>,
+    /// The blocks that end in a branch on data, both ways of which stay in the loop.
+    pub(super) forks: BTreeSet<Block>,
+    /// The blocks that a fork may bypass.
+    pub(super) conditional: BTreeSet<Block>,
+    /// The parameters that stand for a value that every row of a table must have.
+    pub(super) uniform: BTreeSet<Param>,
 }
 
 impl<'a> Control<'a> {
-    pub fn new(function: &'a Function, cfg: &'a Cfg, region: &'a Region, isl: &Context) -> Result<Self> {
-        let symbols = Symbols::new(function, cfg, region, Domains::new(isl));
-        let (claims, hoisted, removed, obstacle) = Default::default();
-        let mut control = Control { symbols, claims, hoisted, removed, obstacle };
+    pub fn new(
+        function: &'a Function,
+        cfg: &'a Cfg,
+        region: &'a Region,
+        isl: &Context,
+        rows: Rows,
+    ) -> Result<Self> {
+        let symbols = Symbols::new(function, cfg, region, Domains::new(isl), rows);
+        let (claims, hoisted, removed, obstacle, forks, conditional, uniform) = Default::default();
+        let mut control =
+            Control { symbols, claims, hoisted, removed, obstacle, forks, conditional, uniform };
         control.walk_loop(&region.root, &Set::universe(isl))?;
         Ok(control)
     }
@@ -62,6 +76,10 @@ impl<'a> Control<'a> {
             let (block, cond) = match need {
                 Need::Holds(cond) => (block, cond),
                 Need::HoldsIn(block, cond) => (block, cond),
+                Need::Uniform(param) => {
+                    self.uniform.insert(param);
+                    continue;
+                }
                 Need::Unchanged(load) => {
                     if let (true, Some((_, reached))) =
                         (self.hoisted.insert(load), &self.symbols.params.loads[&load].reached)
@@ -87,8 +105,25 @@ impl<'a> Control<'a> {
         Some(if truth { cond } else { !&cond })
     }
 
+    /// Whether a block runs at every point of its domain.
+    pub(super) fn is_exact(&self, block: Block) -> bool {
+        self.obstacle.is_none() && !self.conditional.contains(&block)
+    }
+
+    fn note_if_conditional(&mut self, this: &RegionLoop, block: Block) {
+        let is_conditional = if block != this.header && self.symbols.cfg.dominates(block, this.latch) {
+            self.conditional.contains(&this.header)
+        } else {
+            self.symbols
+                .edges_into(block)
+                .any(|edge| self.forks.contains(&edge.from) || self.conditional.contains(&edge.from))
+        };
+        self.conditional.extend(is_conditional.then_some(block));
+    }
+
     fn walk_loop(&mut self, this: &RegionLoop, entry: &Set) -> Result<()> {
         self.symbols.forget_failures();
+        self.note_if_conditional(this, this.header);
         let counter = self.symbols.enter_loop(this);
         let trips = trips::count(self, this, counter, entry)?;
         for item in &this.body {
@@ -99,7 +134,9 @@ impl<'a> Control<'a> {
                     } else {
                         self.arriving(*block)?
                     };
-                    self.symbols.domains.is_exact.insert(*block, self.obstacle.is_none());
+                    self.note_if_conditional(this, *block);
+                    let is_exact = self.is_exact(*block);
+                    self.symbols.domains.is_exact.insert(*block, is_exact);
                     if let Some(domain) = domain {
                         Limit::Disjuncts.check(domain.disjunct_count()?)?;
                         self.symbols.domains.blocks.insert(*block, domain.clone());
@@ -124,10 +161,7 @@ impl<'a> Control<'a> {
     /// The union of the edges into a block that the walk has passed.
     fn arriving(&self, to: Block) -> Result<Option<Set>> {
         let domains = &self.symbols.domains;
-        let edges = self.symbols.function[to]
-            .predecessors
-            .iter()
-            .filter_map(|&from| domains.edges.get(&Edge { from, to }));
+        let edges = self.symbols.edges_into(to).map(|edge| &domains.edges[&edge]);
         match edges.exactly_one() {
             Ok(only) => Ok(Some(only.clone())),
             Err(several) => {
@@ -160,7 +194,14 @@ impl<'a> Control<'a> {
                 taken
             }
             None => {
-                self.obstacle.get_or_insert(function.terminator(block));
+                let stays = |edge: &Edge| {
+                    self.symbols.cfg.contains(this.id, edge.to) && function.edge_condition(*edge).is_some()
+                };
+                if edges.iter().all(stays) {
+                    self.forks.insert(block);
+                } else {
+                    self.obstacle.get_or_insert(function.terminator(block));
+                }
                 let bound = |edge| if this.exits.contains(&edge) { &trips.entry } else { domain };
                 edges.iter().map(|&edge| (edge, bound(edge).clone())).collect()
             }

@@ -29,6 +29,8 @@ pub struct Domains {
     pub context: Set,
     pub counters: PrimaryMap<Counter, CounterData>,
     pub counter_of: BTreeMap<Loop, Counter>,
+    /// The values that each counter takes.
+    pub iterations: BTreeMap<Counter, Set>,
     /// A block or edge that the walk has passed and that is missing here never runs.
     pub blocks: BTreeMap<Block, Set>,
     /// An edge out of a loop is in the space of the loop around that one.
@@ -40,8 +42,8 @@ pub struct Domains {
 
 impl Domains {
     pub fn new(isl: &Context) -> Self {
-        let (counters, counter_of, blocks, edges, is_exact) = Default::default();
-        Self { context: Set::universe(isl), counters, counter_of, blocks, edges, is_exact }
+        let (counters, counter_of, iterations, blocks, edges, is_exact) = Default::default();
+        Self { context: Set::universe(isl), counters, counter_of, iterations, blocks, edges, is_exact }
     }
 
     /// `set` in its simplest form, or `None` if it is empty, both within the context.

@@ -5,10 +5,12 @@
 //! original performs it in the first iteration of every loop around it, and the guard has by then
 //! proved that all earlier checks pass.
 
+use itertools::Itertools;
+
 use super::params::HoistedLoad;
 use super::symbols::{Need, Needs, Symbols};
-use crate::ir::{Binary, CallKind, Def, Type, Value};
-use crate::math::{Cond, Param, Poly, SetExt};
+use crate::ir::{Binary, Block, CallKind, Def, Function, Sign, Type, Value};
+use crate::math::{Cond, Counter, Param, Poly, SetExt};
 
 impl Symbols<'_> {
     pub(super) fn stand_in(&self, value: Value) -> Value {
@@ -31,6 +33,7 @@ impl Symbols<'_> {
         }
         match data.def {
             Def::Load { invariant, .. } => self.hoist(value, invariant, needs),
+            Def::Phi(_) => self.same_on_every_edge(value, needs),
             Def::Call { kind: CallKind::Pure, .. } => None,
             // The guard tests a divisor for zero, but has no answer to `MIN / -1`.
             Def::Binary(Binary::Div(_) | Binary::Rem(_))
@@ -45,9 +48,59 @@ impl Symbols<'_> {
         }
     }
 
+    /// A phi of reloads, as load PRE leaves them. The guard tests that they are all equal.
+    fn same_on_every_edge(&mut self, phi: Value, needs: &mut Needs) -> Option<()> {
+        const MAX_VALUES: usize = 16;
+        let function = self.function;
+        let width = function[phi].ty.int_width()?;
+        let (mut seen, mut sources) = (vec![phi], Vec::new());
+        let mut index = 0;
+        while let Some(&value) = seen.get(index).filter(|_| seen.len() <= MAX_VALUES) {
+            if self.region.defines(value) && matches!(function[value].def, Def::Phi(_)) {
+                seen = seen
+                    .iter()
+                    .copied()
+                    .chain(self.live_incoming(value).map(|(_, each)| each))
+                    .unique()
+                    .collect();
+            } else {
+                sources.push(value);
+            }
+            index += 1;
+        }
+        // A value from outside must be one that the guard can use, whichever way it is reached.
+        let is_available = |&value: &Value| {
+            self.region.defines(value)
+                || function[value]
+                    .block
+                    .is_none_or(|block| self.cfg.dominates(block, self.region.root.header))
+        };
+        let first = *sources
+            .iter()
+            .min_by_key(|&&source| self.region.defines(source))
+            .filter(|_| index == seen.len())?;
+        if !sources
+            .iter()
+            .all(|source| is_available(source) && is_alike(function, *source, first, MAX_LIKENESS_DEPTH))
+        {
+            return None;
+        }
+        let params: Vec<Param> = sources
+            .iter()
+            .map(|&source| self.leaf(source, width, Sign::Signed, needs))
+            .collect::<Option<_>>()?;
+        needs.extend(params.iter().tuple_windows().map(|(&a, &b)| Need::Holds(Cond::equal(a, b))));
+        self.params.stand_ins.insert(phi, self.stand_in(first));
+        Some(())
+    }
+
+    pub(super) fn has_opaque_writes(&self) -> bool {
+        self.region.instructions(self.function).any(|value| self.function[value].def.is_opaque())
+    }
+
     fn hoist(&mut self, load: Value, is_constant: bool, needs: &mut Needs) -> Option<()> {
         let function = self.function;
-        if !is_constant && self.region.instructions(function).any(|value| function[value].def.is_opaque()) {
+        if !is_constant && self.has_opaque_writes() {
             return None;
         }
         let pointer = function[load].operands[0];
@@ -79,7 +132,7 @@ impl Symbols<'_> {
                 } else {
                     Some((place, self.reached(first)?))
                 };
-                self.params.loads.insert(first, HoistedLoad { base, offset, reached });
+                self.params.loads.insert(first, HoistedLoad { base, offset, reached, rows: None });
                 first
             }
         };
@@ -105,7 +158,6 @@ impl Symbols<'_> {
 
     /// Whether the same load runs on the straight way into the nest, with no call after it.
     fn is_loaded_on_entry(&self, load: Value) -> bool {
-        use itertools::Itertools;
         const MAX_BLOCKS: usize = 16;
         let function = self.function;
         let root = &self.region.root;
@@ -124,18 +176,38 @@ impl Symbols<'_> {
             })
     }
 
+    /// That every loop around a block is in its first iteration, but for the one that counts `except`.
+    pub(super) fn first_iteration(&self, block: Block, except: Option<Counter>) -> Cond {
+        let counters =
+            self.cfg.enclosing(block).map_while(|each| self.domains.counter_of.get(&each).copied());
+        let others = counters.filter(|&counter| Some(counter) != except);
+        Cond::all(others.map(|counter| Cond::equal(counter, &self.domains.counters[counter].start)))
+    }
+
     /// When the original performs `load` in the first iteration of every loop around it.
-    fn reached(&self, load: Value) -> Option<Cond> {
+    pub(super) fn reached(&self, load: Value) -> Option<Cond> {
         let function = self.function;
         let block = function[load].block?;
         if !*self.domains.is_exact.get(&block)? {
             return None;
         }
-        let loops = self.cfg.enclosing(block).map_while(|each| self.domains.counter_of.get(&each));
-        let first =
-            Cond::all(loops.map(|&counter| Cond::equal(counter, &self.domains.counters[counter].start)));
+        let first = self.first_iteration(block, None);
         // [params] -> { : the block's domain holds the first iteration }
         let reached = self.domains.blocks.get(&block)?.and(&first).params();
         self.domains.inhabited(&reached).ok()??.to_cond().ok()
     }
+}
+
+const MAX_LIKENESS_DEPTH: usize = 5;
+
+/// Whether two values are the same computation on the same addresses.
+fn is_alike(function: &Function, a: Value, b: Value, depth: usize) -> bool {
+    let (x, y) = (&function[a], &function[b]);
+    let is_same_step = match (&x.def, &y.def) {
+        (Def::Load { .. }, Def::Load { .. }) => true,
+        (one, other) => one == other && one.is_pure(),
+    };
+    let operands_are_alike =
+        || x.operands.iter().zip(&y.operands).all(|(&a, &b)| is_alike(function, a, b, depth - 1));
+    a == b || (depth > 0 && is_same_step && x.ty == y.ty && operands_are_alike())
 }

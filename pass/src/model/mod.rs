@@ -4,12 +4,14 @@
 //! ruled out; that is enough to remove checks. A [`Scop`] adds the statements; that is needed to
 //! reorder them.
 
+mod accesses;
 mod conditions;
 mod control;
 mod domains;
 mod invariants;
 mod params;
 mod phis;
+mod rows;
 mod scalars;
 mod scop;
 mod shapes;
@@ -24,14 +26,17 @@ pub use control::Control;
 use cranelift_entity::PrimaryMap;
 pub use domains::{CounterData, natural};
 use itertools::Itertools;
-pub use params::Params;
-pub use scop::{Cell, Element, Expr, Node, Scalar, ScalarData, Scop, Statement, Stmt, same_iteration, scope};
+pub use params::{HoistedLoad, Params, RowRange};
+pub use rows::Rows;
+pub use scop::{
+    Cell, Effect, Element, Expr, Node, Scalar, ScalarData, Scop, Statement, Stmt, same_iteration, scope,
+};
 pub use shapes::{Strides, degree};
 use symbols::{Need, Needs};
 
-use crate::ir::{Def, Edge, Value};
+use crate::ir::{CallKind, Def, Edge, Type, Value};
 use crate::limits::Limit;
-use crate::math::{Cond, Counter, Param, Set};
+use crate::math::{Cond, Counter, Param, Set, SetExt};
 use crate::refusal::{Refusal, Result};
 use crate::region::Place;
 
@@ -92,6 +97,11 @@ pub struct Premises {
     pub footprints: Vec<Footprint>,
     /// The loads that the guard performs, and that the nest provably does not change.
     pub hoisted: BTreeSet<Value>,
+    /// The parameters that every row of a table must agree on, each with the end of the loop over
+    /// those rows, in the order in which the nest meets them.
+    pub uniform: Vec<(Place, Param)>,
+    /// A call in the nest may write `errno`.
+    pub sets_errno: bool,
     /// The written arrays. Empty if the fast path keeps the original order of its accesses.
     pub shapes: BTreeMap<Param, Strides>,
     /// What the branches on the way to the nest have established.
@@ -105,17 +115,20 @@ impl Control<'_> {
         let mut footprints = Vec::new();
         let may_change = |&load: &Value| !matches!(function[load].def, Def::Load { invariant: true, .. });
         if self.hoisted.iter().any(may_change) {
-            for store in region
-                .instructions(function)
-                .filter(|&value| matches!(function[value].def, Def::Store { .. }))
-            {
-                let block = function[store].block.expect("a store is an instruction");
+            for write in region.instructions(function).filter(|&value| function[value].def.is_write()) {
+                let block = function[write].block.expect("a write is an instruction");
                 let Some(domain) = self.symbols.domains.blocks.get(&block).cloned() else { continue };
-                let element = self.element(store).map_err(|refusal| match refusal {
-                    Refusal::Subscript(_) | Refusal::UnsupportedType(_) => Refusal::Clobber(store),
+                let written = match function[write].def {
+                    Def::Store { .. } => self.element(write).map(|element| (element, domain)),
+                    _ => self.sweep(write, Type::Int(8)).map(|sweep| (sweep.target, sweep.domain)),
+                };
+                let (element, domain) = written.map_err(|refusal| match refusal {
+                    Refusal::Subscript(_) | Refusal::UnsupportedType(_) | Refusal::Opaque(_) => {
+                        Refusal::Clobber(write)
+                    }
                     other => other,
                 })?;
-                footprints.push(Footprint { element, role: Role::Write, place: region.place(store), domain });
+                footprints.push(Footprint { element, role: Role::Write, place: region.place(write), domain });
             }
         }
         self.finish(footprints, BTreeMap::new())
@@ -162,17 +175,42 @@ impl Control<'_> {
     ) -> Result<Premises> {
         let (function, region) = (self.symbols.function, self.symbols.region);
         let facts = self.facts();
-        let Control { symbols: symbols::Symbols { params, domains, .. }, claims, hoisted, .. } = self;
+        let Control { symbols: symbols::Symbols { params, domains, .. }, claims, hoisted, uniform, .. } =
+            self;
         for load in hoisted
             .iter()
             .copied()
             .filter(|&load| !matches!(function[load].def, Def::Load { invariant: true, .. }))
         {
-            let params::HoistedLoad { base, offset, .. } = params.loads[&load].clone();
+            let params::HoistedLoad { base, offset, rows, .. } = params.loads[&load].clone();
             let element = Element { base, offset, subscripts: Vec::new(), ty: function[load].ty, align: 1 };
-            let domain = Set::universe(domains.context.context());
+            let visited = rows.map_or(Cond::TRUE, |rows| Cond::between(rows.first, rows.counter, rows.last));
+            let domain = Set::of(domains.context.context(), &visited);
             footprints.push(Footprint { element, role: Role::Hoisted, place: region.place(load), domain });
         }
+        // The context may have narrowed since a domain was found to be inhabited.
+        let runs: Vec<bool> =
+            footprints.iter().map(|footprint| footprint.domain.meets(&domains.context)).try_collect()?;
+        let footprints = footprints
+            .into_iter()
+            .zip(runs)
+            .filter_map(|(footprint, runs)| runs.then_some(footprint))
+            .collect();
+        let loop_end = |param: Param| {
+            let header =
+                domains.counters[params.rows(param).expect("a uniform value has rows").counter].header;
+            let latch = self.symbols.cfg.loops
+                [self.symbols.cfg.innermost(header).expect("a header is in its loop")]
+            .latches[0];
+            region.place(function.terminator(latch))
+        };
+        let uniform = uniform
+            .into_iter()
+            .map(|param| (loop_end(param), param))
+            .sorted_by_key(|&(end, param)| (end, params.available_from(param)))
+            .collect();
+        let sets_errno =
+            region.instructions(function).any(|value| function[value].def.is_kind(CallKind::Math));
         let assumptions = claims.into_iter().filter_map(|claim| {
             let place = region.place(function.terminator(claim.block));
             Some(Assumption {
@@ -183,15 +221,12 @@ impl Control<'_> {
             })
         });
         let assumptions = assumptions.sorted_by_key(|assumption| assumption.place).collect();
-        let iterations = domains
-            .counters
-            .iter()
-            .map(|(counter, data)| (counter, domains.blocks[&data.header].clone()))
-            .collect();
         Ok(Premises {
             params,
             counters: domains.counters,
-            iterations,
+            iterations: domains.iterations,
+            uniform,
+            sets_errno,
             context: domains.context,
             assumptions,
             footprints,

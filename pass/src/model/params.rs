@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use cranelift_entity::PrimaryMap;
 
 use crate::ir::{Def, Function, Sign, Value};
-use crate::math::{Atom, Cond, Param, Poly};
+use crate::math::{Atom, Cond, Counter, Param, Poly};
 use crate::region::Place;
 
 /// The low `width` bits of an invariant value, read with `sign`.
@@ -17,6 +17,8 @@ pub struct ParamData {
     pub sign: Sign,
     /// The hoisted loads that the value is computed from.
     pub loads: BTreeSet<Value>,
+    /// As the base of an array, it stands for the rows that the table at this address points to.
+    pub is_table: bool,
 }
 
 /// A load inside the nest that the guard performs once, in its stead.
@@ -27,6 +29,15 @@ pub struct HoistedLoad {
     /// `None` if the address is readable in any case. Otherwise the guard may load only once it has
     /// proved this condition and all assumptions that come before this place.
     pub reached: Option<(Place, Cond)>,
+    /// For a field of a table of rows, the rows that the nest visits. The offset names their counter.
+    pub rows: Option<RowRange>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct RowRange {
+    pub counter: Counter,
+    pub first: Poly,
+    pub last: Poly,
 }
 
 #[derive(Clone, Default)]
@@ -65,6 +76,11 @@ impl Params {
         if let Some(&Atom::Param(param)) = monomial.as_atom() { Some(param) } else { None }
     }
 
+    /// The rows that a parameter is computed from, if any.
+    pub fn rows(&self, param: Param) -> Option<&RowRange> {
+        self.data[param].loads.iter().find_map(|load| self.loads[load].rows.as_ref())
+    }
+
     /// The place after which the guard may know a parameter.
     pub fn available_from(&self, param: Param) -> Place {
         let staged = self.data[param].loads.iter().filter_map(|load| self.loads[load].reached.as_ref());
@@ -84,6 +100,9 @@ impl Params {
 
     /// Whether no byte that is written through one base pointer can be accessed through the other.
     pub fn are_separate(&self, function: &Function, a: Param, b: Param) -> bool {
+        if self.data[a].is_table || self.data[b].is_table {
+            return false;
+        }
         let [a, b] = [a, b].map(|param| self.data[param].value);
         let one_way = |a: Value, b: Value| match (&function[a].def, &function[b].def) {
             (Def::Global { constant: true, .. }, _) => true,

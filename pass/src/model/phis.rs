@@ -111,7 +111,10 @@ impl Symbols<'_> {
         let phis = function.phis(this.header).collect_vec();
         self.carried.extend(&phis);
         let mut firsts = Vec::new();
-        for &phi in phis.iter().filter(|&&phi| function[phi].ty != Type::Int(1)) {
+        for &phi in &phis {
+            if function[phi].ty == Type::Int(1) || self.invariant(phi, &mut Needs::new()).is_some() {
+                continue;
+            }
             let entering = self.live_incoming(phi).filter(|&(from, _)| from != this.latch);
             let entering = entering.map(|(_, value)| value).all_equal_value();
             let mut needs = Needs::new();
@@ -158,6 +161,12 @@ impl Symbols<'_> {
             };
             pending.extend(implied.iter().map(|&index| (data.operands[index], truth)));
         }
+    }
+
+    /// The edges into a block that the walk has passed and found possible.
+    pub(super) fn edges_into(&self, to: Block) -> impl Iterator<Item = Edge> {
+        let edges = self.function[to].predecessors.iter().map(move |&from| Edge { from, to });
+        edges.filter(|edge| self.domains.edges.contains_key(edge) && !self.cfg.dominates(edge.to, edge.from))
     }
 
     /// The operands of a phi, without those from edges that are known never to be taken.

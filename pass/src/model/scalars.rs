@@ -83,9 +83,12 @@ impl Simplifier<'_> {
             .exists(|variable| matches!(variable.varying, Some(Atom::Copy(BETWEEN, _))))
     }
 
-    /// `{ EARLIER[from] -> LATER[to] : in that order, with no write to LATER's cell between }`
+    /// `{ EARLIER[from] -> LATER[to] : in that order, with no certain write to LATER's cell between }`
     fn undisturbed(&self, from: &Statement, to: &Statement, cell: &Cell, scope: &[Counter]) -> Set {
-        let writers = self.writers(cell).into_iter().filter(|writer| writer.loops.starts_with(scope));
+        let writers = self
+            .writers(cell)
+            .into_iter()
+            .filter(|writer| writer.loops.starts_with(scope) && writer.when.is_empty());
         writers.fold(self.ordered((from, EARLIER), (to, LATER), scope), |pairs, writer| {
             let hits = writer.target.coincides(BETWEEN, cell, LATER);
             pairs.subtract(&self.interrupted([from, writer, to], &hits, scope)).simplify()
@@ -107,12 +110,14 @@ impl Simplifier<'_> {
             }
         }
         self.statements.retain(|statement| statement.value.as_read() != Some(&statement.target));
-        while let Some(dead) =
-            self.scalars().into_iter().map(Cell::Scalar).find(|cell| self.readers(cell).is_empty())
-        {
+        while let Some(dead) = self.scalars().into_iter().map(Cell::Scalar).find(|cell| self.is_dead(cell)) {
             self.statements.retain(|statement| statement.target != dead);
         }
         Ok(())
+    }
+
+    fn is_dead(&self, scalar: &Cell) -> bool {
+        self.readers(scalar).is_empty() && self.writers(scalar).iter().all(|writer| writer.effect.is_none())
     }
 
     /// Whether the source of `copy` may change before `user` runs in the same iteration.
@@ -135,8 +140,12 @@ impl Simplifier<'_> {
     fn merge_twins(&mut self) -> Result<()> {
         let mut later = 1;
         'later: while let Some(twin) = self.statements.get(later) {
-            let is_twin =
-                |s: &Statement| s.loops == twin.loops && s.target == twin.target && s.value == twin.value;
+            let is_twin = |s: &Statement| {
+                s.loops == twin.loops
+                    && s.target == twin.target
+                    && s.value == twin.value
+                    && s.when == twin.when
+            };
             if let Some(earlier) = self.statements[..later].iter().rposition(is_twin) {
                 let runs = twin.domain.intersect(self.context);
                 for passed in &self.statements[earlier..later] {
@@ -194,10 +203,11 @@ impl Simplifier<'_> {
         }
         for writer in self.writers(scalar).into_iter().filter(|writer| writer.value.as_read() != Some(home)) {
             // The original must overwrite the element later on in any case,
-            let overwritten = stores.iter().filter(|store| store.target == *home).map(|store| {
-                self.ordered((writer, EARLIER), (store, LATER), scope)
-                    .exists(|variable| matches!(variable.varying, Some(Atom::Copy(LATER, _))))
-            });
+            let overwritten =
+                stores.iter().filter(|store| store.target == *home && store.when.is_empty()).map(|store| {
+                    self.ordered((writer, EARLIER), (store, LATER), scope)
+                        .exists(|variable| matches!(variable.varying, Some(Atom::Copy(LATER, _))))
+                });
             let overwritten =
                 overwritten.fold(Set::empty(self.context.context()), |all, set| all.union(&set));
             if !writer.domain.in_copy(EARLIER).intersect(self.context).is_subset(&overwritten)? {
@@ -261,7 +271,7 @@ impl Simplifier<'_> {
                 let Some(source) = source(writer).filter(|s| s.base == guess.base && s.ty == guess.ty) else {
                     continue 'guesses;
                 };
-                if !is_zero_on(&(source.offset.in_copy(EARLIER) - guess.offset.in_copy(LATER)), flow)? {
+                if !is_same_address(&source, &guess, flow)? {
                     continue 'guesses;
                 }
                 for store in self.writers(&cached).into_iter().filter(|store| store.loops.starts_with(scope))
@@ -284,4 +294,13 @@ impl Simplifier<'_> {
         }
         Ok(None)
     }
+}
+
+/// Whether an element of the earlier instance is an element of the later one, for all `pairs`.
+fn is_same_address(earlier: &Element, later: &Element, pairs: &Set) -> Result<bool> {
+    let [(row, column), (other_row, other_column)] =
+        [earlier, later].map(|element| element.offset.split_row());
+    let is_same = |a: &Poly, b: &Poly| is_zero_on(&(a.in_copy(EARLIER) - b.in_copy(LATER)), pairs);
+    Ok(is_same(&column, &other_column)?
+        && row.zip(other_row).map_or(Ok(true), |((_, a), (_, b))| is_same(a, b))?)
 }

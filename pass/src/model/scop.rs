@@ -16,6 +16,7 @@ entity_impl!(Scalar, "s");
 pub struct Stmt(u32);
 entity_impl!(Stmt, "S");
 
+#[derive(Clone)]
 pub struct Scop {
     /// In program order.
     pub statements: PrimaryMap<Stmt, Statement>,
@@ -26,6 +27,7 @@ pub struct Scop {
     pub context: Set,
 }
 
+#[derive(Clone)]
 pub struct ScalarData {
     pub ty: Type,
     /// The value in the source that the scalar stands for.
@@ -43,8 +45,20 @@ pub struct Statement {
     pub domain: Set,
     pub target: Cell,
     pub value: Expr<Cell>,
+    /// It runs only if these booleans have these values. Each is read only if those before it do.
+    pub when: Vec<(Cell, bool)>,
+    pub effect: Option<Effect>,
     /// The instruction that it comes from.
     pub origin: Value,
+}
+
+/// What the call at the root of a statement does to `errno`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    /// It is a square root, as are all such calls in the nest. They set one value, so in any order.
+    DomainError,
+    /// The last call to set `errno` must stay the last.
+    Ordered,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -74,6 +88,8 @@ pub enum Node<R> {
     Read(R),
     /// An integer that follows from counters and parameters, modulo the type's width.
     Index(Poly, Type),
+    /// The constant with this bit pattern.
+    Bits(u64, Type),
     /// A constant, or a value from before the nest.
     Outside(Value),
     /// This instruction's operation, on other nodes.
@@ -125,6 +141,10 @@ impl<R> Expr<R> {
 }
 
 impl<R: Clone + Eq + std::hash::Hash> Expr<R> {
+    pub fn bits(bits: u64, ty: Type) -> Self {
+        Expr(vec![Node::Bits(bits, ty)])
+    }
+
     pub fn read(read: R) -> Self {
         Expr(vec![Node::Read(read)])
     }
@@ -167,6 +187,7 @@ impl<R: Clone + Eq + std::hash::Hash> Expr<R> {
                 (Some(expr), _) => splice(expr),
                 (None, Node::Read(source)) => splice(read(source)),
                 (None, Node::Index(poly, ty)) => builder.push(Node::Index(poly.clone(), *ty)),
+                (None, Node::Bits(bits, ty)) => builder.push(Node::Bits(*bits, *ty)),
                 (None, Node::Outside(value)) => builder.push(Node::Outside(*value)),
                 (None, Node::Op(op, operands)) => {
                     builder.push(Node::Op(*op, operands.clone()).renumber(&renumbered))
@@ -234,11 +255,11 @@ impl Element {
 impl Statement {
     /// The target, then the cells that it reads.
     pub fn cells(&self) -> impl Iterator<Item = &Cell> {
-        std::iter::once(&self.target).chain(self.value.reads())
+        std::iter::once(&self.target).chain(self.value.reads()).chain(self.when.iter().map(|(cell, _)| cell))
     }
 
     pub fn reads(&self, cell: &Cell) -> bool {
-        self.value.reads().any(|read| read == cell)
+        self.cells().skip(1).any(|read| read == cell)
     }
 
     pub fn common_loops(&self, other: &Statement) -> &[Counter] {

@@ -27,8 +27,10 @@ pub fn recover(statements: &mut [Statement], context: &Set) -> Result<BTreeMap<P
     let written = statements.iter().filter_map(|s| s.target.as_element()).unique_by(|e| e.base);
     for (base, bytes) in written.map(|element| (element.base, element.bytes())).collect_vec() {
         let elements = statements.iter().flat_map(Statement::cells).filter_map(Cell::as_element);
-        let offsets =
-            elements.filter(|element| element.base == base).map(|element| &element.offset).collect_vec();
+        let offsets = elements
+            .filter(|element| element.base == base)
+            .map(|element| element.offset.split_row().1)
+            .collect_vec();
         shapes.insert(base, strides(&offsets, bytes));
     }
     for statement in statements {
@@ -51,13 +53,8 @@ pub fn recover(statements: &mut [Statement], context: &Set) -> Result<BTreeMap<P
     Ok(shapes)
 }
 
-fn factors(offset: &Poly) -> Vec<Poly> {
-    let atoms = offset.terms().filter_map(|(monomial, _)| monomial.varying.as_ref()).unique();
-    atoms.map(|atom| offset.factor_of(atom)).collect()
-}
-
-fn strides(offsets: &[&Poly], bytes: i128) -> Strides {
-    let all = offsets.iter().flat_map(|offset| factors(offset)).collect_vec();
+fn strides(offsets: &[Poly], bytes: i128) -> Strides {
+    let all = offsets.iter().flat_map(Poly::factors).collect_vec();
     let scaled = all.iter().filter(|factor| factor.as_constant().is_none()).map(as_stride).collect_vec();
     let uses = |stride: &Poly| scaled.iter().filter(|(_, other)| other == stride).count();
 
@@ -78,14 +75,14 @@ fn strides(offsets: &[&Poly], bytes: i128) -> Strides {
     let symbolic = symbolic.into_iter().map(|(scale, stride)| stride * scale);
 
     let sizes =
-        |offset: &Poly| factors(offset).iter().filter_map(Poly::as_constant).map(i128::abs).collect_vec();
+        |offset: &Poly| offset.factors().iter().filter_map(Poly::as_constant).map(i128::abs).collect_vec();
     let mut constant: Vec<i128> = Vec::new();
-    for size in offsets.iter().flat_map(|offset| sizes(offset)).sorted().dedup() {
+    for size in offsets.iter().flat_map(sizes).sorted().dedup() {
         let is_near_multiple =
             |&row: &i128| size < row * LEAST_CONSTANT_ROW && (size + row / 8) % row <= row / 4;
         // In a loop tiled by hand, `a[32*t + i]` has no rows if `a[j]` roams all over it.
         let has_rows =
-            |offset: &&Poly| sizes(offset).iter().max().is_none_or(|&largest| largest * 8 >= size * 7);
+            |offset: &Poly| sizes(offset).iter().max().is_none_or(|&largest| largest * 8 >= size * 7);
         let least = if offsets.iter().all(has_rows) { LEAST_CONSTANT_ROW } else { LEAST_CONSTANT_ROW * 8 };
         if size >= bytes * least && !constant.iter().any(is_near_multiple) {
             constant.push(size);
@@ -103,7 +100,7 @@ pub fn degree(stride: &Poly) -> usize {
 fn subscripts(element: &Element, strides: &[Poly], domain: &Set) -> Result<Option<Vec<Poly>>> {
     let (size, rows) = strides.split_last().expect("a shape has an element size");
     let mut subscripts = Vec::new();
-    let mut rest = element.offset.clone();
+    let (row, mut rest) = element.offset.split_row();
     for stride in rows {
         let mut subscript = match stride.as_constant() {
             Some(row) => {
@@ -122,6 +119,8 @@ fn subscripts(element: &Element, strides: &[Poly], domain: &Set) -> Result<Optio
         size.as_constant().filter(|&size| size == element.bytes()).and_then(|size| rest.exact_div(size));
     let Some(last) = last else { return Ok(None) };
     subscripts.push(last);
+    // In a table of rows, the place in the table tells the rows apart.
+    subscripts.extend(row.map(|(_, field)| field.clone()));
     Ok(subscripts.iter().all(Poly::is_affine).then_some(subscripts))
 }
 

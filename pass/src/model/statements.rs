@@ -11,10 +11,11 @@ use cranelift_entity::PrimaryMap;
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 
+use super::accesses::Sweep;
 use super::control::Control;
-use super::scop::{Cell, Element, Expr, ExprBuilder, Node, Scalar, ScalarData, Statement};
+use super::scop::{Cell, Effect, Expr, ExprBuilder, Node, Scalar, ScalarData, Statement};
 use super::symbols::{Need, Needs};
-use crate::ir::{Block, Def, Edge, Type, Value};
+use crate::ir::{Block, CallKind, Def, Edge, Type, Value};
 use crate::limits::Limit;
 use crate::math::Set;
 use crate::refusal::{Refusal, Result};
@@ -39,6 +40,8 @@ struct Site {
     within: Option<Loop>,
     /// The last block to have run.
     block: Block,
+    /// The block that control is on its way to, if the statement is on an edge.
+    towards: Option<Block>,
     place: (Place, Slot),
     domain: Set,
 }
@@ -48,7 +51,7 @@ struct Site {
 enum Content {
     /// The value on its way into any phi of this one's group.
     Incoming(Value),
-    /// The result of a load or phi.
+    /// The result of a load, a phi, or a call that may set `errno`.
     Result(Value),
     /// What a store has just written.
     Stored(Value),
@@ -57,6 +60,10 @@ enum Content {
     /// A value that is used outside its loop.
     Escaping(Value),
     LiveOut(Value),
+    /// The condition of the branch on data that ends this block.
+    Fork(Block),
+    /// Whether this block runs in the current iteration.
+    Reached(Block),
 }
 
 pub struct Translation {
@@ -74,6 +81,8 @@ struct Translator<'c, 'a> {
     scalars: PrimaryMap<Scalar, ScalarData>,
     pending: Vec<Content>,
     statements: Vec<((Place, Slot), Statement)>,
+    /// The effect of each call that may set `errno`.
+    effect: Effect,
 }
 
 /// Before the needless copies go, there may be this many times the limit on statements.
@@ -88,7 +97,16 @@ pub fn translate(control: &mut Control) -> Result<Translation> {
         pending.extend(this.inner_loops());
     }
     let (groups, contents, scalars, pending, statements) = Default::default();
-    let mut this = Translator { control, loops, groups, contents, scalars, pending, statements };
+    let mut this = Translator {
+        control,
+        loops,
+        groups,
+        contents,
+        scalars,
+        pending,
+        statements,
+        effect: Effect::Ordered,
+    };
     this.group_phis();
 
     let running =
@@ -96,13 +114,18 @@ pub fn translate(control: &mut Control) -> Result<Translation> {
     if let Some(&opaque) = running.iter().find(|&&value| function[value].def.is_opaque()) {
         return Err(Refusal::Opaque(opaque));
     }
-    let stores =
-        running.into_iter().filter(|&value| matches!(function[value].def, Def::Store { .. })).collect_vec();
-    Limit::Statements.check(stores.len())?;
-    for store in stores {
-        let site = this.site_of(store, Slot::Own).expect("the store runs");
-        let target = Cell::Element(this.control.element(store)?);
-        this.assign(target, function[store].operands[0], store, site)?;
+    let calls =
+        running.iter().copied().filter(|&value| function[value].def.is_kind(CallKind::Math)).collect_vec();
+    let is_root =
+        |&call: &Value| matches!(&function[call].def, Def::Call { callee, .. } if callee.starts_with("sqrt"));
+    this.effect = if calls.iter().all(is_root) { Effect::DomainError } else { Effect::Ordered };
+    for call in calls {
+        this.scalar(Content::Result(call), call)?;
+    }
+    let writes = running.into_iter().filter(|&value| function[value].def.is_write()).collect_vec();
+    Limit::Statements.check(writes.len())?;
+    for write in writes {
+        this.write(write)?;
     }
     let results =
         region.live_outs.iter().map(|&value| this.scalar(Content::LiveOut(value), value)).try_collect()?;
@@ -114,25 +137,6 @@ pub fn translate(control: &mut Control) -> Result<Translation> {
     this.statements.sort_by_key(|&(place, _)| place);
     let numbered = this.statements.into_iter().enumerate().map(|(order, (_, s))| Statement { order, ..s });
     Ok(Translation { statements: numbered.collect(), scalars: this.scalars, results })
-}
-
-impl Control<'_> {
-    /// The array element that a load or store accesses, without its subscripts.
-    pub(super) fn element(&mut self, access: Value) -> Result<Element> {
-        let function = self.symbols.function;
-        let data = &function[access];
-        let (ty, pointer, align) = match data.def {
-            Def::Load { align, .. } => (data.ty, data.operands[0], align),
-            Def::Store { align } => (function[data.operands[0]].ty, data.operands[1], align),
-            _ => unreachable!("only loads and stores access elements"),
-        };
-        ty.bytes().ok_or(Refusal::UnsupportedType(access))?;
-        let mut needs = Needs::new();
-        let (base, offset) =
-            self.symbols.address(pointer, data.block, &mut needs).ok_or(Refusal::Subscript(access))?;
-        self.rely_on(needs, data.block.expect("an access is an instruction"))?;
-        Ok(Element { base, offset, subscripts: Vec::new(), ty, align })
-    }
 }
 
 impl<'a> Translator<'_, 'a> {
@@ -182,6 +186,7 @@ impl<'a> Translator<'_, 'a> {
         Some(Site {
             within: symbols.cfg.innermost(block),
             block,
+            towards: None,
             place: (symbols.region.place(instruction), slot),
             domain,
         })
@@ -192,6 +197,7 @@ impl<'a> Translator<'_, 'a> {
         Some(Site {
             within: symbols.cfg.loops[this.id].parent.filter(|parent| self.loops.contains_key(parent)),
             block: exit.from,
+            towards: None,
             place: (symbols.region.place(symbols.function.terminator(this.latch)), slot),
             domain: symbols.domains.edges.get(&exit)?.clone(),
         })
@@ -203,11 +209,21 @@ impl<'a> Translator<'_, 'a> {
             Some(this) if this.exits.contains(&edge) => self.site_after(this, edge, Slot::ExitEdge),
             Some(_) => {
                 let domain = symbols.domains.edges.get(&edge)?.clone();
-                Some(Site { domain, ..self.site_of(symbols.function.terminator(edge.from), Slot::Edge)? })
+                Some(Site {
+                    domain,
+                    towards: Some(edge.to),
+                    ..self.site_of(symbols.function.terminator(edge.from), Slot::Edge)?
+                })
             }
             None => {
                 let domain = Set::universe(symbols.domains.context.context());
-                Some(Site { within: None, block: edge.from, place: (Place::default(), Slot::Edge), domain })
+                Some(Site {
+                    within: None,
+                    block: edge.from,
+                    towards: None,
+                    place: (Place::default(), Slot::Edge),
+                    domain,
+                })
             }
         }
     }
@@ -217,10 +233,14 @@ impl<'a> Translator<'_, 'a> {
         if ty == Type::Other {
             return Err(Refusal::UnsupportedType(like));
         }
-        Ok(*self.contents.entry(content).or_insert_with(|| {
+        Ok(self.intern(content, ScalarData { ty, origin: like }))
+    }
+
+    fn intern(&mut self, content: Content, data: ScalarData) -> Scalar {
+        *self.contents.entry(content).or_insert_with(|| {
             self.pending.push(content);
-            self.scalars.push(ScalarData { ty, origin: like })
-        }))
+            self.scalars.push(data)
+        })
     }
 
     /// The scalar that a phi reads. Only the phis that something reads get their edges written.
@@ -240,6 +260,80 @@ impl<'a> Translator<'_, 'a> {
         }))
     }
 
+    /// Adds the statement of a store, a `memset` or a `memcpy`.
+    fn write(&mut self, write: Value) -> Result<()> {
+        let data = &self.control.symbols.function[write];
+        let site = self.site_of(write, Slot::Own).expect("the write runs");
+        if let Def::Store { .. } = data.def {
+            let target = Cell::Element(self.control.element(write)?);
+            return self.assign(target, data.operands[0], write, site);
+        }
+        let ty = self.control.element_type(write)?;
+        let Sweep { counter, domain, target, source } = self.control.sweep(write, ty)?;
+        let value = match source {
+            Some(source) => Expr::read(Cell::Element(source)),
+            None => {
+                let byte =
+                    self.control.symbols.function.int(data.operands[1]).ok_or(Refusal::Opaque(write))?;
+                Expr::bits(u64::from_ne_bytes([byte as u8; 8]), ty)
+            }
+        };
+        self.push(Cell::Element(target), value, write, Site { domain, ..site })?.loops.push(counter);
+        Ok(())
+    }
+
+    /// The tests of data under which a block runs.
+    fn when_in(&mut self, block: Block) -> Result<Vec<(Cell, bool)>> {
+        if !self.control.conditional.contains(&block) {
+            return Ok(Vec::new());
+        }
+        let this = self.loop_of(block).expect("a conditional block is in the nest");
+        if block != this.header && self.control.symbols.cfg.dominates(block, this.latch) {
+            return self.when_in(this.header);
+        }
+        if let [only] = self.control.symbols.edges_into(block).collect_vec()[..] {
+            return self.when_on(only);
+        }
+        let mut when = self.when_in(self.iteration_start(block))?;
+        when.push((self.boolean(Content::Reached(block), block), true));
+        Ok(when)
+    }
+
+    fn when_on(&mut self, edge: Edge) -> Result<Vec<(Cell, bool)>> {
+        let mut when = self.when_in(edge.from)?;
+        Limit::Statements.check(when.len())?;
+        if self.control.forks.contains(&edge.from) {
+            let (_, truth) =
+                self.control.symbols.function.edge_condition(edge).expect("a fork has a condition");
+            when.push((self.boolean(Content::Fork(edge.from), edge.from), truth));
+        }
+        Ok(when)
+    }
+
+    /// The header of the loop that holds the edges into a block.
+    fn iteration_start(&self, block: Block) -> Block {
+        let cfg = self.control.symbols.cfg;
+        let mut headers = cfg.enclosing(block).map(|each| cfg.loops[each].header);
+        headers.find(|&header| header != block).expect("a conditional block is not the nest's header")
+    }
+
+    fn boolean(&mut self, content: Content, block: Block) -> Cell {
+        let origin = self.control.symbols.function.terminator(block);
+        Cell::Scalar(self.intern(content, ScalarData { ty: Type::Int(1), origin }))
+    }
+
+    /// Clears a block's flag at the start of each iteration, and sets it on each edge into the block.
+    fn flag_edges(&mut self, block: Block, flag: Cell) -> Result<()> {
+        let symbols = &self.control.symbols;
+        let origin = symbols.function.terminator(block);
+        let start = self.site_of(symbols.function[self.iteration_start(block)].instructions[0], Slot::Own);
+        let edges = symbols.edges_into(block).filter_map(|edge| Some((self.site_on(edge)?, 1))).collect_vec();
+        for (site, bits) in start.map(|site| (site, 0)).into_iter().chain(edges) {
+            self.push(flag.clone(), Expr::bits(bits, Type::Int(1)), origin, site)?;
+        }
+        Ok(())
+    }
+
     /// Adds the statements that give a scalar its content.
     fn define(&mut self, content: Content) -> Result<()> {
         let (function, region) = (self.control.symbols.function, self.control.symbols.region);
@@ -247,6 +341,22 @@ impl<'a> Translator<'_, 'a> {
         let runs = |site: Option<Site>| site.ok_or(Refusal::NeverPasses);
         let (source, origin, site) = match content {
             Content::Incoming(phi) => return self.write_edges(phi, target),
+            Content::Reached(block) => return self.flag_edges(block, target),
+            Content::Fork(block) => {
+                let branch = function.terminator(block);
+                return self.assign(
+                    target,
+                    function[branch].operands[0],
+                    branch,
+                    runs(self.site_of(branch, Slot::Own))?,
+                );
+            }
+            Content::Result(call) if function[call].def.is_kind(CallKind::Math) => {
+                let site = runs(self.site_of(call, Slot::Own))?;
+                let value = self.expression(call, true, &site)?;
+                self.push(target, value, call, site)?.effect = Some(self.effect);
+                return Ok(());
+            }
             Content::Escaping(value) => {
                 return self.assign(target, value, value, runs(self.site_of(value, Slot::SaveForLater))?);
             }
@@ -275,8 +385,7 @@ impl<'a> Translator<'_, 'a> {
                 (self.incoming(phi)?, phi, self.site_after(this, this.exits[0], Slot::AfterLoop))
             }
         };
-        self.push(target, Expr::read(source), origin, runs(site)?);
-        Ok(())
+        self.push(target, Expr::read(source), origin, runs(site)?).map(drop)
     }
 
     fn write_edges(&mut self, phi: Value, target: Cell) -> Result<()> {
@@ -296,6 +405,12 @@ impl<'a> Translator<'_, 'a> {
     }
 
     fn assign(&mut self, target: Cell, value: Value, origin: Value, site: Site) -> Result<()> {
+        let value = self.expression(value, false, &site)?;
+        self.push(target, value, origin, site).map(drop)
+    }
+
+    /// With `is_defining`, the root is computed here even if it would otherwise be read from a scalar.
+    fn expression(&mut self, value: Value, is_defining: bool, site: &Site) -> Result<Expr<Cell>> {
         let function = self.control.symbols.function;
         // Operands come before their users in program order, so no recursion is needed.
         let mut leaves = BTreeMap::new();
@@ -305,7 +420,7 @@ impl<'a> Translator<'_, 'a> {
             if leaves.contains_key(&each) || operations.contains_key(&each) {
                 continue;
             }
-            match self.leaf(each, &site)? {
+            match if is_defining && each == value { None } else { self.leaf(each, site)? } {
                 Some(node) => drop(leaves.insert(each, node)),
                 None => {
                     operations.insert(each, self.control.symbols.region.place(each));
@@ -320,8 +435,7 @@ impl<'a> Translator<'_, 'a> {
             let operands = function[each].operands.iter().map(|operand| nodes[operand]).collect();
             nodes.insert(each, builder.push(Node::Op(each, operands)));
         }
-        self.push(target, builder.finish(nodes[&value]), origin, site);
-        Ok(())
+        Ok(builder.finish(nodes[&value]))
     }
 
     /// The node for a value that is not to be computed from its operands at `site`.
@@ -368,7 +482,9 @@ impl<'a> Translator<'_, 'a> {
                 function.phis(this.header).find(holds)
             };
             left.filter_map(holds_at_end).last().map_or(Content::Escaping(value), Content::Final)
-        } else if is_phi || matches!(function[value].def, Def::Load { .. }) {
+        } else if is_phi
+            || matches!(function[value].def, Def::Load { .. } | Def::Call { kind: CallKind::Math, .. })
+        {
             Content::Result(value)
         } else {
             return if function[value].def.is_pure() { Ok(None) } else { Err(Refusal::Opaque(value)) };
@@ -389,7 +505,7 @@ impl<'a> Translator<'_, 'a> {
         // Data may wrap as it likes and may be overwritten, and neither should fail the guard.
         let is_harmless = |need: &Need| match need {
             Need::Holds(cond) => cond.is_invariant(),
-            Need::HoldsIn(..) => false,
+            Need::HoldsIn(..) | Need::Uniform(_) => false,
             Need::Unchanged(load) => self.control.hoisted.contains(load),
         };
         if !needs.iter().all(is_harmless) {
@@ -399,7 +515,11 @@ impl<'a> Translator<'_, 'a> {
         Ok(Some(Node::Index(poly, ty)))
     }
 
-    fn push(&mut self, target: Cell, value: Expr<Cell>, origin: Value, site: Site) {
+    fn push(&mut self, target: Cell, value: Expr<Cell>, origin: Value, site: Site) -> Result<&mut Statement> {
+        let when = match site.towards {
+            Some(to) => self.when_on(Edge { from: site.block, to })?,
+            None => self.when_in(site.block)?,
+        };
         let symbols = &self.control.symbols;
         let around = site
             .within
@@ -407,7 +527,8 @@ impl<'a> Translator<'_, 'a> {
             .flat_map(|within| symbols.cfg.enclosing(symbols.cfg.loops[within].header));
         let mut loops = around.map_while(|each| symbols.domains.counter_of.get(&each).copied()).collect_vec();
         loops.reverse();
-        self.statements
-            .push((site.place, Statement { loops, order: 0, domain: site.domain, target, value, origin }));
+        let statement =
+            Statement { loops, order: 0, domain: site.domain, target, value, when, effect: None, origin };
+        Ok(&mut self.statements.push_mut((site.place, statement)).1)
     }
 }

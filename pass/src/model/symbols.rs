@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::domains::Domains;
 use super::params::{ParamData, Params, range_of};
+use super::rows::Rows;
 use crate::ir::{Binary, Block, CallKind, Cast, Def, Function, Sign, Type, Value};
 use crate::math::{Cond, Param, Poly};
 use crate::region::{Cfg, Region};
@@ -22,6 +23,8 @@ pub enum Need {
     HoldsIn(Block, Cond),
     /// The nest does not overwrite what this load reads.
     Unchanged(Value),
+    /// Every row of a table gives the value that this parameter takes from the first.
+    Uniform(Param),
 }
 
 pub type Needs = BTreeSet<Need>;
@@ -45,6 +48,7 @@ pub struct Symbols<'a> {
     pub memo: Memo,
     /// The header phis that are no inductions.
     pub carried: BTreeSet<Value>,
+    pub rows: Rows,
     depth: usize,
 }
 
@@ -57,9 +61,15 @@ const MAX_DERIVED: usize = 8;
 const SMALL: i128 = 4;
 
 impl<'a> Symbols<'a> {
-    pub fn new(function: &'a Function, cfg: &'a Cfg, region: &'a Region, domains: Domains) -> Self {
+    pub fn new(
+        function: &'a Function,
+        cfg: &'a Cfg,
+        region: &'a Region,
+        domains: Domains,
+        rows: Rows,
+    ) -> Self {
         let (params, memo, carried) = Default::default();
-        Self { function, cfg, region, params, domains, memo, carried, depth: 0 }
+        Self { function, cfg, region, params, domains, memo, carried, rows, depth: 0 }
     }
 
     pub fn forget_failures(&mut self) {
@@ -172,12 +182,17 @@ impl<'a> Symbols<'a> {
 
     pub(super) fn leaf(&mut self, value: Value, width: u32, sign: Sign, needs: &mut Needs) -> Option<Param> {
         let mut own = Needs::new();
-        self.invariant(value, &mut own)?;
+        let is_uniform = self.invariant(value, &mut own).is_none();
+        if is_uniform {
+            self.row_length(value, &mut own)?;
+        }
         let loads =
             own.iter().filter_map(|need| if let Need::Unchanged(load) = *need { Some(load) } else { None });
-        let data = ParamData { value: self.stand_in(value), width, sign, loads: loads.collect() };
-        needs.extend(own);
-        Some(self.params.intern(data))
+        let data =
+            ParamData { value: self.stand_in(value), width, sign, loads: loads.collect(), is_table: false };
+        let param = self.params.intern(data);
+        needs.extend(own.into_iter().chain(is_uniform.then_some(Need::Uniform(param))));
+        Some(param)
     }
 
     fn decompose(&mut self, value: Value, width: u32, needs: &mut Needs) -> Option<Poly> {
@@ -201,18 +216,7 @@ impl<'a> Symbols<'a> {
             Def::Freeze if is_inside => self.operand(value, 0, needs),
             Def::Phi(_) if is_inside && !self.carried.contains(&value) => self.merge(value, needs),
             Def::Select => self.select(value, needs),
-            Def::Offset { offset, ref scales } => {
-                let mut sum = self.operand(value, 0, needs)? + i128::from(offset);
-                for (index, &scale) in scales.iter().enumerate() {
-                    let term = if self.function[data.operands[index + 1]].ty == Type::Int(64) {
-                        self.operand(value, index + 1, needs)?
-                    } else {
-                        self.exact_operand(value, index + 1, Sign::Signed, needs)?
-                    };
-                    sum = (sum + term * i128::from(scale)).wrap(64);
-                }
-                Some(sum)
-            }
+            Def::Offset { .. } => Some(self.operand(value, 0, needs)? + self.displacement(value, needs)?),
             Def::Extract(0) => {
                 let (call, op, _) = self.checked_operation(value)?;
                 self.binary(call, op, width, needs)
@@ -235,6 +239,22 @@ impl<'a> Symbols<'a> {
             }
             _ => None,
         }
+    }
+
+    /// The bytes that an offset adds to its pointer.
+    pub(super) fn displacement(&mut self, value: Value, needs: &mut Needs) -> Option<Poly> {
+        let data = &self.function[value];
+        let Def::Offset { offset, ref scales } = data.def else { return None };
+        let mut sum = Poly::from(i128::from(offset));
+        for (index, &scale) in scales.iter().enumerate() {
+            let term = if self.function[data.operands[index + 1]].ty == Type::Int(64) {
+                self.operand(value, index + 1, needs)?
+            } else {
+                self.exact_operand(value, index + 1, Sign::Signed, needs)?
+            };
+            sum = (sum + term * i128::from(scale)).wrap(64);
+        }
+        Some(sum)
     }
 
     fn affine_operands(&mut self, call: Value, sign: Sign, needs: &mut Needs) -> Option<[Poly; 2]> {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::control::Control;
 use super::symbols::{Needs, Symbols};
-use crate::ir::{Block, Def, Edge, Function, Value};
+use crate::ir::{Block, Edge, Function, Value};
 use crate::math::{Atom, Cond, Counter, Extreme, Poly, Set, SetExt, bounds, for_all};
 use crate::refusal::{Refusal, Result};
 use crate::region::RegionLoop;
@@ -25,13 +25,10 @@ pub fn count(control: &mut Control, this: &RegionLoop, counter: Counter, entry: 
     let start = control.symbols.domains.counters[counter].start.clone();
     // A bound that is loaded at the top of the header is read as soon as the loop is entered.
     let function = control.symbols.function;
-    if !function[this.header]
-        .instructions
-        .iter()
-        .any(|&value| matches!(function[value].def, Def::Store { .. }))
-    {
+    if !function[this.header].instructions.iter().any(|&value| function[value].def.is_write()) {
         control.symbols.domains.blocks.insert(this.header, entry.clone());
-        control.symbols.domains.is_exact.insert(this.header, control.obstacle.is_none());
+        let is_exact = control.is_exact(this.header);
+        control.symbols.domains.is_exact.insert(this.header, is_exact);
     }
     let (mut counted_exits, mut leaves) = (Vec::new(), Cond::FALSE);
     for &exit in &this.exits {
@@ -91,6 +88,7 @@ pub fn count(control: &mut Control, this: &RegionLoop, counter: Counter, entry: 
         }
         _ => None,
     };
+    domains.iterations.insert(counter, iterations.clone());
     Ok(Trips { counter, entry: entry.clone(), iterations, counted_exits, last })
 }
 

@@ -7,7 +7,7 @@ use super::Page;
 use super::names::Names;
 use crate::host::Source;
 use crate::ir::{Binary, Def, FloatOp, Function, Predicate, Type};
-use crate::math::{Atom, Cond, Poly, SetExt};
+use crate::math::{Atom, Cond, Derived, Poly, SetExt};
 use crate::model::{Cell, Expr, Node, Scalar, Scop};
 use crate::schedule::plan::{Access, Assign, Axis, Base, Code, Operand, Plan, Register, Tile};
 
@@ -46,7 +46,11 @@ impl Printer<'_> {
                     self.expr(&statement.value, &cell)
                 ),
                 |page| {
-                    page.line(format!("where {domain}"));
+                    let tests = statement
+                        .when
+                        .iter()
+                        .map(|(test, truth)| format!(" && {}{}", if *truth { "" } else { "!" }, cell(test)));
+                    page.line(format!("where {domain}{}", tests.format("")));
                 },
             );
         }
@@ -92,11 +96,17 @@ impl Printer<'_> {
                     block(page, "else".into(), otherwise);
                 }
             }
+            Code::When(scalar, truth, body) => block(
+                page,
+                format!("if ({}{})", if *truth { "" } else { "!" }, self.scalar(scop, *scalar)),
+                body,
+            ),
             Code::Assign(Assign { target, value, tile, mask, statement }) => {
                 let operand = |operand: &Operand| match operand {
                     Operand::Memory(access) => self.access(access),
                     Operand::Register(Register::Scalar(scalar)) => self.scalar(scop, *scalar),
                     Operand::Register(Register::Accumulator) => "tile".into(),
+                    Operand::Register(Register::DomainError) => "domain_error".into(),
                 };
                 let (target, value) = (operand(target), self.expr(value, &operand));
                 page.line(format!(
@@ -133,9 +143,12 @@ impl Printer<'_> {
     }
 
     fn element(&self, base: String, offset: &Poly, ty: Type) -> String {
+        let (row, offset) = offset.split_row();
+        let base =
+            row.map_or(base, |(table, field)| self.names.poly(&Derived::Row(table, field.clone()).into()));
         match ty.bytes().and_then(|bytes| offset.exact_div(bytes)) {
             Some(index) => format!("{base}[{}]", self.names.poly(&index)),
-            None => format!("*({base} + {} bytes)", self.names.poly(offset)),
+            None => format!("*({base} + {} bytes)", self.names.poly(&offset)),
         }
     }
 
@@ -151,6 +164,9 @@ impl Printer<'_> {
             let text = match node {
                 Node::Read(source) => (read(source), false),
                 Node::Index(poly, _) => (self.names.poly(poly), poly.terms().count() > 1),
+                Node::Bits(bits, _) => {
+                    (if *bits < 2 { bits.to_string() } else { format!("{bits:#x}") }, false)
+                }
                 Node::Outside(value)
                     if self.source.is_constant(*value) && self.function[*value].name.is_empty() =>
                 {

@@ -11,6 +11,8 @@ use names::{Names, block_name};
 use crate::guard::{BOUND_BITS, Step};
 use crate::host::Source;
 use crate::ir::Function;
+use crate::math::{Atom, Cond};
+use crate::model::RowRange;
 use crate::pipeline::{FastPath, Outcome, Rewrite};
 use crate::refusal::Refusal;
 use crate::schedule::Schedule;
@@ -96,6 +98,22 @@ fn nest(page: &mut Page, source: &Source, function: &Function, rewrite: &Rewrite
     });
     let step = |step: &Step| match step {
         Step::Test(kind, cond) => (kind.to_string(), names.cond(cond)),
+        Step::Uniform(params) => (
+            "bounds".into(),
+            format!(
+                "same_in_each_row({})",
+                params.iter().map(|&param| names.atom(&Atom::Param(param))).join(", ")
+            ),
+        ),
+        Step::ForRows(rows, cond) => {
+            let range = |(index, rows): (usize, &RowRange)| {
+                format!("r{index} = {}..={}", names.poly(&rows.first), names.poly(&rows.last))
+            };
+            (
+                "overlap".into(),
+                format!("for_each({}, {})", rows.iter().enumerate().map(range).join(", "), names.cond(cond)),
+            )
+        }
         Step::Bounded(values) => (
             "wrap".into(),
             format!("fits{BOUND_BITS}({})", values.iter().map(|m| names.monomial(m)).join(", ")),
@@ -117,7 +135,7 @@ fn nest(page: &mut Page, source: &Source, function: &Function, rewrite: &Rewrite
         if steps.is_empty() {
             return fast(page);
         }
-        let is_clause = |step: &Step| matches!(step, Step::Test(_, crate::math::Cond::Any(_)));
+        let is_clause = |step: &Step| matches!(step, Step::Test(_, Cond::Any(_)));
         let tests = guard
             .steps
             .iter()

@@ -23,7 +23,7 @@ impl<'a> Names<'a> {
         let mut names = Self { function, atoms: BTreeMap::new() };
         for (param, data) in &premises.params.data {
             let is_part = function[data.value].ty.int_width() != Some(data.width);
-            let name = names.value(data.value);
+            let name = names.value(data.value) + if data.is_table { ".rows" } else { "" };
             names.add(Atom::Param(param), if is_part { format!("(i{}){name}", data.width) } else { name });
         }
         for (counter, data) in &premises.counters {
@@ -57,10 +57,14 @@ impl<'a> Names<'a> {
                 Derived::Min(a, b) => format!("min({}, {})", self.poly(a), self.poly(b)),
                 Derived::Max(a, b) => format!("max({}, {})", self.poly(a), self.poly(b)),
                 Derived::Quotient(a, divisor) => format!("floord({}, {divisor})", self.poly(a)),
+                Derived::Row(table, offset) => {
+                    format!("row({}, {})", self.atom(&Atom::Param(*table)), self.poly(offset))
+                }
                 Derived::Select(cond, a, b) => {
                     format!("({} ? {} : {})", self.cond(cond), self.poly(a), self.poly(b))
                 }
             },
+            Atom::Copy(copy, _) => format!("r{copy}"),
             Atom::Counter(counter) if !self.atoms.contains_key(atom) => format!("t{}", counter.index()),
             _ => self.atoms[atom].clone(),
         }

@@ -10,6 +10,9 @@ use crate::model::{Cell, Element, Statement};
 /// The trip count that a loop is taken to have, unless it has a smaller constant one.
 pub const TYPICAL_TRIPS: f64 = 256.0;
 
+/// The side of a cache tile.
+pub const TILE: i128 = 32;
+
 /// An iteration of a register-tiled kernel, which does many at once.
 pub const KERNEL: f64 = 0.05;
 
@@ -37,6 +40,9 @@ pub const CACHE_LINE: i128 = 64;
 
 impl Stride {
     pub fn of(element: &Element, counter: Counter) -> Stride {
+        if element.offset.split_row().0.is_some_and(|(_, field)| field.mentions(counter)) {
+            return Stride::Far;
+        }
         match element.offset.stride(counter).as_ref().map(Poly::as_constant) {
             Some(Some(0)) => Stride::Fixed,
             Some(Some(bytes)) if bytes.abs() == element.bytes() => Stride::Unit,

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use crate::math::{Atom, Cond, Counter, Poly, Set, SetExt};
-use crate::model::{Cell, Scalar, Scop, Stmt, same_iteration};
+use crate::model::{Cell, Effect, Scalar, Scop, Stmt, same_iteration};
 use crate::refusal::Result;
 
 /// The copy of the counters that names the earlier instance of a pair.
@@ -39,32 +39,34 @@ pub fn conflicts(scop: &Scop, privacy: &Privacy) -> Result<Vec<Conflict>> {
         scop.statements.iter().cartesian_product(scop.statements.iter().collect_vec())
     {
         let written_first = second.cells().map(|cell| (&first.target, cell));
-        let written_second = first.value.reads().map(|cell| (cell, &second.target));
+        let written_second = first.cells().skip(1).map(|cell| (cell, &second.target));
         let cells =
             written_first.chain(written_second).filter(|(a, b)| a.shares_storage(b)).unique().collect_vec();
-        if cells.is_empty() {
+        let meet = |(a, b): (&Cell, &Cell)| match a {
+            Cell::Scalar(scalar) => same_iteration(&privacy[scalar], SOURCE, SINK),
+            Cell::Element(_) => a.coincides(SOURCE, b, SINK),
+        };
+        let is_update = |(a, b): (&Cell, &Cell)| a == b && first.target == second.target;
+        let share_errno = [first, second].map(|statement| statement.effect) == [Some(Effect::Ordered); 2];
+        let meetings = cells
+            .into_iter()
+            .map(|pair| (meet(pair), is_update(pair)))
+            .chain(share_errno.then_some((Cond::TRUE, false)))
+            .collect_vec();
+        if meetings.is_empty() {
             continue;
         }
         let instances =
             first.domain.in_copy(SOURCE).intersect(&second.domain.in_copy(SINK)).intersect(&scop.context);
-        for (a, b) in cells {
-            let meeting = instances.and(&match a {
-                Cell::Scalar(scalar) => same_iteration(&privacy[scalar], SOURCE, SINK),
-                Cell::Element(_) => a.coincides(SOURCE, b, SINK),
-            });
+        for (cond, is_update) in meetings {
+            let meeting = instances.and(&cond);
             if meeting.is_empty()? {
                 continue;
             }
             for (depth, before) in first.ways_before(SOURCE, second, SINK).iter().enumerate() {
                 let pairs = meeting.and(before);
                 if !pairs.is_empty()? {
-                    conflicts.push(Conflict {
-                        source,
-                        sink,
-                        depth,
-                        is_update: a == b && first.target == second.target,
-                        pairs,
-                    });
+                    conflicts.push(Conflict { source, sink, depth, is_update, pairs });
                 }
             }
         }

@@ -68,6 +68,7 @@ pub fn find(
     let is_fixed = statement.target.as_element().is_none_or(|element| !element.offset.mentions(reduction));
     if setting.target.vector_bytes == 0
         || !is_fixed
+        || !statement.when.is_empty()
         || !statement.reads(&statement.target)
         || !open.iter().all(|dependence| dependence.is_update)
         || !is_vectorisable(scop, setting.function, statement)?
@@ -93,7 +94,7 @@ fn is_vectorisable(scop: &Scop, function: &Function, statement: &Statement) -> R
     let is_linear =
         |poly: &Poly| !poly.any_atom(&mut |atom| matches!(atom, Atom::Derived(_)) && !atom.is_invariant());
     let is_number = |cell: &Cell| match cell {
-        Cell::Element(element) => element.ty != Type::Pointer && is_linear(&element.offset),
+        Cell::Element(element) => element.ty != Type::Pointer && is_linear(&element.offset.split_row().1),
         Cell::Scalar(scalar) => {
             scop.scalars[*scalar].ty != Type::Pointer && scop.scalars[*scalar].ty.bytes().is_some()
         }
@@ -101,7 +102,7 @@ fn is_vectorisable(scop: &Scop, function: &Function, statement: &Statement) -> R
     let is_lanewise = |node: &Node<Cell>| match node {
         Node::Op(op, _) => function.is_lanewise(*op),
         Node::Index(poly, _) => is_linear(poly),
-        Node::Read(_) | Node::Outside(_) => true,
+        Node::Read(_) | Node::Bits(..) | Node::Outside(_) => true,
     };
     // With unit coefficients on the counters, each projection of the domain is exact and convex.
     let is_plain = |poly: &Poly| {
@@ -141,7 +142,7 @@ pub fn variation(scop: &Scop, kernel: &Kernel) -> Vec<Varies> {
                 with(&|counter| scope(scop.statements.values(), *scalar).contains(&counter))
             }
             Node::Index(poly, _) => with(&|counter| poly.mentions(counter)),
-            Node::Outside(_) => Varies::default(),
+            Node::Bits(..) | Node::Outside(_) => Varies::default(),
             Node::Op(_, operands) => {
                 operands.iter().map(|&operand| all[operand]).fold(Varies::default(), |a, b| Varies {
                     rows: a.rows || b.rows,
@@ -159,7 +160,7 @@ pub fn type_of(scop: &Scop, function: &Function, node: &Node<Cell>) -> Type {
     match node {
         Node::Read(Cell::Element(element)) => element.ty,
         Node::Read(Cell::Scalar(scalar)) => scop.scalars[*scalar].ty,
-        Node::Index(_, ty) => *ty,
+        Node::Index(_, ty) | Node::Bits(_, ty) => *ty,
         Node::Outside(value) | Node::Op(value, _) => function[*value].ty,
     }
 }

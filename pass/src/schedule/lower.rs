@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use cranelift_entity::{EntityRef, PrimaryMap};
+use cranelift_entity::EntityRef;
 use itertools::Itertools;
 
 use super::dependences::Privacy;
-use super::plan::{Access, Assign, Base, Buffer, Code, Operand, Plan, Register, Tile};
+use super::plan::{Access, Assign, Base, Code, Operand, Plan, Register, Tile};
 use super::scan::Position;
 use super::tree::Schedule;
 use super::{Setting, packing};
@@ -17,8 +17,7 @@ use crate::refusal::{Refusal, Result};
 pub struct Lowering<'a> {
     pub scop: &'a Scop,
     pub setting: &'a Setting<'a>,
-    buffers: PrimaryMap<Buffer, Poly>,
-    packing: Option<Buffer>,
+    pub plan: &'a mut Plan,
     schedule: &'a Schedule,
     privacy: &'a Privacy,
     /// The scalars that have become arrays.
@@ -26,34 +25,23 @@ pub struct Lowering<'a> {
     counters: usize,
 }
 
-pub fn lower(scop: &Scop, setting: &Setting, schedule: &Schedule, privacy: &Privacy) -> Result<Plan> {
+/// The code for a schedule. The buffers that it needs are added to `plan`.
+pub fn lower(
+    scop: &Scop,
+    setting: &Setting,
+    schedule: &Schedule,
+    privacy: &Privacy,
+    plan: &mut Plan,
+) -> Result<Code> {
     let counters = setting.premises.counters.len();
-    let mut this = Lowering {
-        scop,
-        setting,
-        buffers: PrimaryMap::new(),
-        packing: None,
-        schedule,
-        privacy,
-        expanded: BTreeMap::new(),
-        counters,
-    };
-    let body = this.lower(schedule, &Position::outermost(&scop.context))?;
-    let results = scop.results.iter().map(|&scalar| (scalar, scop.scalars[scalar].ty)).collect();
-    Ok(Plan { body, buffers: this.buffers, is_on_stack: !setting.may_allocate(), results })
+    let mut this = Lowering { scop, setting, plan, schedule, privacy, expanded: BTreeMap::new(), counters };
+    this.lower(schedule, &Position::outermost(&scop.context))
 }
 
 impl Lowering<'_> {
     pub fn new_counter(&mut self) -> Counter {
         self.counters += 1;
         Counter::new(self.counters - 1)
-    }
-
-    /// The buffer for packed operands, with at least this size. Kernels run in turn, so they share it.
-    pub fn packing_buffer(&mut self, bytes: i128) -> Buffer {
-        let buffer = *self.packing.get_or_insert_with(|| self.buffers.push(0.into()));
-        self.buffers[buffer] = self.buffers[buffer].clone().greatest(bytes.into());
-        buffer
     }
 
     pub fn operand(&self, cell: &Cell) -> Operand {
@@ -100,7 +88,19 @@ impl Lowering<'_> {
                 let statement = &self.scop.statements[id];
                 let (target, value) =
                     (self.operand(&statement.target), statement.value.map_reads(|cell| self.operand(cell)));
-                Code::Assign(Assign { target, value, tile: Tile::default(), mask: Cond::TRUE, statement: id })
+                let assign = Code::Assign(Assign {
+                    target,
+                    value,
+                    tile: Tile::default(),
+                    mask: Cond::TRUE,
+                    statement: id,
+                });
+                // A boolean has no size, so it is never expanded.
+                let boolean = |cell: &Cell| cell.as_scalar().expect("a condition is a scalar");
+                statement
+                    .when
+                    .iter()
+                    .rfold(assign, |code, (cell, truth)| Code::When(boolean(cell), *truth, Box::new(code)))
             }
             Schedule::Kernel(kernel) => packing::lower(self, kernel, at)?,
             &Schedule::Loop(counter, ref body) | &Schedule::Tile(counter, _, ref body) => {
@@ -144,7 +144,7 @@ impl Lowering<'_> {
                 offset = offset + (Poly::from(counter) - first) * &size;
                 size = size * length;
             }
-            let base = Base::Buffer(self.buffers.push(size));
+            let base = Base::Buffer(self.plan.buffers.push(size));
             self.expanded.insert(scalar, Access { base, offset, ty, align: bytes as u32, mask: Cond::TRUE });
         }
         Ok(())

@@ -12,20 +12,22 @@ mod packing;
 pub mod plan;
 mod planner;
 mod scan;
+mod strides;
 mod tree;
 mod work;
 
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use plan::Plan;
+use plan::{Code, Plan};
 use planner::{Planner, WORTHWHILE};
 pub use tree::Schedule;
 pub use work::least_iterations;
 
 use crate::guard::{Demands, magnitude};
 use crate::ir::Function;
-use crate::model::{Premises, Scop, scope};
+use crate::math::Cond;
+use crate::model::{Kind, Premises, Scop, scope};
 use crate::options::Options;
 use crate::refusal::{Refusal, Result};
 use crate::target::Target;
@@ -43,9 +45,8 @@ impl Setting<'_> {
         self.target.has_heap && !self.options.no_heap
     }
 
-    /// The side of a cache tile.
     fn tile(&self) -> i128 {
-        if self.options.small_tiles { 3 } else { 32 }
+        if self.options.small_tiles { 3 } else { cost::TILE }
     }
 
     /// How many iterations of a distributed loop share the arrays of its scalars.
@@ -62,6 +63,9 @@ pub struct Scheduled {
 
 /// Fails with [`Refusal::NoGain`] if the source's order is as good as any.
 pub fn schedule(scop: &Scop, setting: &Setting) -> Result<Scheduled> {
+    if scop.statements.is_empty() {
+        return Err(Refusal::NoGain);
+    }
     let scopes = scop
         .scalars
         .keys()
@@ -69,17 +73,37 @@ pub fn schedule(scop: &Scop, setting: &Setting) -> Result<Scheduled> {
         .collect();
     let dependences = dependences::summarise(scop, &dependences::conflicts(scop, &scopes)?)?;
     let trips = work::expected_trips(setting.premises)?;
-    let mut planner = Planner { scop, setting, dependences: &dependences, trips, memo: BTreeMap::new() };
-    let all = scop.statements.keys().collect_vec();
-    let best = planner.best(&all, 0)?;
-    if best.cost >= planner.original(&all, 0)?.cost * WORTHWHILE {
-        return Err(Refusal::NoGain);
-    }
 
-    let schedule = best.schedule;
-    let privacy = schedule.privacy(scop);
-    check::check(scop, &schedule, &privacy)?;
-    let plan = lower::lower(scop, setting, &schedule, &privacy)?;
+    // The versions of the nest, each with the test that selects it, the most special last.
+    let special = strides::specialise(scop, setting);
+    let versions =
+        [(scop, Cond::TRUE)].into_iter().chain(special.iter().map(|(scop, test)| (scop, test.clone())));
+    let mut plan = Plan::new(scop, !setting.may_allocate());
+    let mut chosen = None;
+    let mut applies = Cond::FALSE;
+    for (version, test) in versions {
+        let mut planner = Planner {
+            scop: version,
+            setting,
+            dependences: &dependences,
+            trips: &trips,
+            memo: BTreeMap::new(),
+        };
+        let all = version.statements.keys().collect_vec();
+        let best = planner.best(&all, 0)?;
+        // Knowing a stride is a gain in itself, since LLVM can then vectorise.
+        let known_strides = if test == Cond::TRUE { WORTHWHILE } else { f64::INFINITY };
+        if best.cost >= planner.original(&all, 0)?.cost * known_strides {
+            continue;
+        }
+        let privacy = best.schedule.privacy(version);
+        check::check(version, &best.schedule, &privacy)?;
+        let code = lower::lower(version, setting, &best.schedule, &privacy, &mut plan)?;
+        plan.body = if chosen.is_some() { Code::either(test.clone(), code, plan.body) } else { code };
+        applies = Cond::any([applies, test.clone()]);
+        chosen = Some(best.schedule);
+    }
+    let schedule = chosen.ok_or(Refusal::NoGain)?;
     if plan
         .exact_values()
         .into_iter()
@@ -87,9 +111,7 @@ pub fn schedule(scop: &Scop, setting: &Setting) -> Result<Scheduled> {
     {
         return Err(Refusal::NoGain);
     }
-    let demands = Demands {
-        work: work::threshold(scop, setting, &schedule)?,
-        values: plan.exact_values().into_iter().cloned().collect(),
-    };
+    let tests = vec![(Kind::Work, work::threshold(scop, setting, &schedule)?), (Kind::Shape, applies)];
+    let demands = Demands { tests, values: plan.exact_values().into_iter().cloned().collect() };
     Ok(Scheduled { schedule, plan, demands })
 }

@@ -124,7 +124,7 @@ impl Builder<'_, '_> {
         let bytes = ty.bytes().expect("a packed operand has a size");
         let start = self.packed_bytes;
         self.packed_bytes += (elements * bytes + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
-        let base = Base::Buffer(self.lowering.packing_buffer(self.packed_bytes));
+        let base = Base::Buffer(self.lowering.plan.packing_buffer(self.packed_bytes));
         let access =
             Access { base, offset: index * bytes + start, ty, align: bytes as u32, mask: Cond::TRUE };
         self.packed.push((node, access.clone()));

@@ -4,7 +4,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 
 use crate::ir::Type;
 use crate::math::{Cond, Counter, Param, Poly};
-use crate::model::{Expr, Node, Scalar, Stmt};
+use crate::model::{Expr, Node, Scalar, Scop, Stmt};
 
 /// A piece of scratch memory.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -19,6 +19,7 @@ pub struct Plan {
     pub is_on_stack: bool,
     /// The scalars that hold the region's live-out values at the end, with their types.
     pub results: Vec<(Scalar, Type)>,
+    packing: Option<Buffer>,
 }
 
 #[derive(Clone, Debug)]
@@ -26,6 +27,8 @@ pub enum Code {
     Sequence(Vec<Code>),
     For(For),
     If(Cond, Box<Code>, Box<Code>),
+    /// Runs the code if a boolean has this value.
+    When(Scalar, bool, Box<Code>),
     Assign(Assign),
     /// Asks for the cache lines of a tile of memory.
     Prefetch(Access, Tile),
@@ -68,6 +71,8 @@ pub enum Register {
     Scalar(Scalar),
     /// The outputs of a kernel.
     Accumulator,
+    /// Whether any square root has had a negative operand.
+    DomainError,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -124,6 +129,7 @@ impl Code {
         let children: Vec<&Code> = match self {
             Code::Sequence(parts) => parts.iter().collect(),
             Code::For(this) => vec![&this.body],
+            Code::When(_, _, body) => vec![body],
             Code::If(_, then, otherwise) => vec![then, otherwise],
             Code::Assign(_) | Code::Prefetch(..) => Vec::new(),
         };
@@ -145,6 +151,19 @@ impl Assign {
 }
 
 impl Plan {
+    /// A plan that does nothing yet.
+    pub fn new(scop: &Scop, is_on_stack: bool) -> Self {
+        let results = scop.results.iter().map(|&scalar| (scalar, scop.scalars[scalar].ty)).collect();
+        Plan { body: Code::NOTHING, buffers: PrimaryMap::new(), is_on_stack, results, packing: None }
+    }
+
+    /// The buffer for packed operands, with at least this size. Kernels run in turn, so they share it.
+    pub fn packing_buffer(&mut self, bytes: i128) -> Buffer {
+        let buffer = *self.packing.get_or_insert_with(|| self.buffers.push(0.into()));
+        self.buffers[buffer] = self.buffers[buffer].clone().greatest(bytes.into());
+        buffer
+    }
+
     /// The polynomials that decide control flow, masks and sizes. They must not overflow.
     pub fn exact_values(&self) -> Vec<&Poly> {
         let of_code = self.body.walk().into_iter().flat_map(|code| match code {
@@ -153,7 +172,7 @@ impl Plan {
             Code::Assign(assign) => {
                 assign.accesses().flat_map(|access| access.mask.polys()).chain(assign.mask.polys()).collect()
             }
-            Code::Sequence(_) | Code::Prefetch(..) => Vec::new(),
+            Code::Sequence(_) | Code::When(..) | Code::Prefetch(..) => Vec::new(),
         });
         of_code.chain(self.buffers.values()).collect()
     }

@@ -31,7 +31,7 @@ pub struct Planner<'a> {
     pub setting: &'a Setting<'a>,
     pub dependences: &'a [Dependence],
     /// The expected trip count of each loop.
-    pub trips: BTreeMap<Counter, f64>,
+    pub trips: &'a BTreeMap<Counter, f64>,
     pub memo: BTreeMap<(Vec<Stmt>, usize), Choice>,
 }
 
@@ -135,7 +135,7 @@ impl Planner<'_> {
         let chains = if partner.is_some_and(carries_rows) { 2.0 } else { 1.0 };
         let wait = if is_recurrence { cost::RECURRENCE / chains } else { 0.0 };
         let run = if partner.is_some() {
-            self.trips[&innermost].min(self.setting.tile() as f64)
+            self.trips[&innermost].min(cost::TILE as f64)
         } else {
             self.trips[&innermost]
         };
@@ -179,7 +179,7 @@ impl Planner<'_> {
             choices.push(self.band(group, depth, &order, None));
             let can_tile =
                 |d: &&Dependence| survives(d, &around) == Some(false) || !d.directions[innermost].backward;
-            let is_long = |index: usize| self.trips[&loops[index]] >= 2.0 * self.setting.tile() as f64;
+            let is_long = |index: usize| self.trips[&loops[index]] >= 2.0 * cost::TILE as f64;
             let streams = |&statement: &Stmt| {
                 let strides =
                     cost::elements(&self.scop.statements[statement]).map(|e| Stride::of(e, loops[innermost]));
