@@ -47,8 +47,10 @@ fn optimise(
     let function = &source.read();
     let cfg = Cfg::new(function);
     let outcomes = pipeline::plan(function, &cfg, target, options);
-    if mode == Mode::Print {
+    if mode == Mode::Print || options.print {
         eprint!("{}", print::function(&source, function, &outcomes));
+    }
+    if mode == Mode::Print {
         return Ok(());
     }
 

@@ -186,6 +186,8 @@ pub enum CallKind {
     Copy,
     /// A function of the C library that is pure but for setting `errno`.
     Math,
+    /// `llvm.is.constant`, which may always be false.
+    False,
     /// Starts or ends the life of a stack slot.
     Lifetime,
     Opaque {

@@ -11,6 +11,8 @@ pub struct Options {
     pub no_heap: bool,
     /// Guards ask for no least amount of work.
     pub no_threshold: bool,
+    /// The compiler describes each nest on standard error, as `print<polyguard>` does.
+    pub print: bool,
     /// Cache blocks are tiny, so that small inputs reach every edge.
     pub small_tiles: bool,
     /// The program counts each guard's decisions, and prints the counts when it exits.
@@ -21,9 +23,10 @@ pub struct Options {
 
 type Field = fn(&mut Options) -> &mut bool;
 
-const NAMES: [(&str, Field); 5] = [
+const NAMES: [(&str, Field); 6] = [
     ("no-heap", |options| &mut options.no_heap),
     ("no-threshold", |options| &mut options.no_threshold),
+    ("print", |options| &mut options.print),
     ("small-tiles", |options| &mut options.small_tiles),
     ("stats", |options| &mut options.stats),
     ("trace", |options| &mut options.trace),
@@ -71,7 +74,7 @@ mod tests {
     fn an_unknown_option_lists_the_valid_ones() {
         insta::assert_snapshot!(
             "trace,stats".parse::<Options>().unwrap_err(),
-            @r#"unknown option "trace,stats"; separate options with ';' and choose from no-heap, no-threshold, small-tiles, stats, trace"#
+            @r#"unknown option "trace,stats"; separate options with ';' and choose from no-heap, no-threshold, print, small-tiles, stats, trace"#
         );
     }
 }

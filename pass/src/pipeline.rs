@@ -161,8 +161,12 @@ impl Pipeline<'_> {
 
     /// Gives `work` an isl context of its own, and charges the function for what it uses.
     fn attempt<T>(&mut self, work: impl FnOnce(&Self, &Context) -> Result<T>) -> Result<T> {
+        let t = std::time::Instant::now();
         let isl = Context::new(self.budget.min(Limit::NestOperations.value() as u64));
         let result = contain(|| work(self, &isl));
+        if std::env::var_os("PG_OPS").is_some() {
+            eprintln!("OPS {} {} {:?}", self.function.name, isl.spent(), t.elapsed());
+        }
         self.budget = self.budget.saturating_sub(isl.spent());
         result
     }
@@ -195,6 +199,10 @@ impl Pipeline<'_> {
                 .filter(|_| why == Refusal::NoGain)
                 .map_or(why, Refusal::DataDependent));
         };
+        // A guard that runs again and again pays only if LLVM can then vectorise the loop.
+        if let (Some(branch), Some(_)) = (control.obstacle, cfg.loops[region.root.id].parent) {
+            return Err(Refusal::DataDependent(branch));
+        }
         let edges = region.blocks.iter().flat_map(|&block| function.edges_from(block));
         let edges = edges.filter(|&edge| control.is_possible(edge)).collect();
         let premises = control.into_premises()?;

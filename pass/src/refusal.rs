@@ -9,7 +9,7 @@ use crate::limits::Limit;
 pub enum Refusal {
     /// The function is instrumented by a sanitizer, or depends on the floating-point environment.
     Instrumented,
-    /// Pointers are not 64 bits wide.
+    /// Pointers are not 64 bits wide, or the function has exception funclets.
     Target,
     /// The loop with this header has several back edges, or a cycle inside it has several entries.
     Unstructured(Block),
@@ -74,7 +74,7 @@ impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Refusal::Instrumented => "the function is built with a sanitizer or with strict floating point",
-            Refusal::Target => "pointers are not 64 bits wide on this target",
+            Refusal::Target => "pointers are not 64 bits wide on this target, or exceptions use funclets",
             Refusal::Unstructured(_) => "a loop has several entries or several back edges",
             Refusal::UnknownTripCount(_) => "a loop has no bound that is affine in counters and parameters",
             Refusal::Pinned(_) => "an instruction cannot be copied",

@@ -220,8 +220,7 @@ impl<'ctx> Arithmetic<'ctx> for Emitter<'_, 'ctx> {
             return known;
         }
         let b = self.builder;
-        let varying = poly.terms().filter_map(|(monomial, _)| monomial.varying.as_ref());
-        let value = match varying.max_by_key(|atom| self.depth(atom)) {
+        let value = match poly.varying_atoms().max_by_key(|atom| self.depth(atom)) {
             Some(atom) => {
                 let (factor, rest) =
                     (poly.factor_of(atom), poly.filter(|monomial| monomial.varying.as_ref() != Some(atom)));

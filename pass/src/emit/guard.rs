@@ -142,14 +142,12 @@ impl<'a, 'ctx> Prologue<'a, 'ctx> {
     /// The values of the source that the guard has frozen or loaded, for the fast path to use.
     pub fn known(mut self) -> BTreeMap<Value, Val<'ctx>> {
         let premises = &self.nest.rewrite.premises;
-        let reloads = premises
-            .params
-            .stand_ins
-            .iter()
-            .filter(|&(&load, first)| {
-                premises.hoisted.contains(first) && !matches!(self.nest.function[load].def, Def::Phi(_))
-            })
-            .map(|(&load, _)| load);
+        // Another load may be known to equal a hoisted one only under assumptions that nothing needs.
+        let function = self.nest.function;
+        let is_reload = |&(&load, first): &(&Value, &Value)| {
+            premises.hoisted.contains(first) && function[load].operands == function[*first].operands
+        };
+        let reloads = premises.params.stand_ins.iter().filter(is_reload).map(|(&load, _)| load);
         let loads = premises
             .hoisted
             .iter()

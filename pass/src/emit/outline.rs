@@ -11,7 +11,7 @@ use inkwell::basic_block::BasicBlock;
 use inkwell::values::InstructionOpcode as Op;
 use itertools::Itertools;
 
-use super::arithmetic::Arithmetic;
+use super::arithmetic::{Arithmetic, join};
 use super::code::{Emitter, Inputs};
 use super::guard::Prologue;
 use super::{Nest, keeping_errno};
@@ -116,13 +116,29 @@ fn allocate<'ctx>(emitter: &mut Emitter<'_, 'ctx>, plan: &Plan, give_up: impl Fn
             .expect("the builder is in a block")
             .into()
     } else {
+        // A program without the C library, such as Rust's `no_std` can be, has no heap either.
+        let (size, pointer, failed) = (Type::Int(64), Type::Pointer, b.block("no.scratch"));
+        let functions = [
+            ("malloc", Some(pointer), &[size][..]),
+            ("free", None, &[pointer]),
+            ("__errno_location", Some(pointer), &[]),
+        ];
+        b.require(
+            join(
+                b,
+                true,
+                functions.map(|(name, result, parameters)| b.is_linked(name, result, parameters)).into(),
+            ),
+            failed,
+            "has.heap",
+        );
         let memory = keeping_errno(b, || {
             let memory =
                 b.call_library("malloc", Some(Type::Pointer), 1, &[total]).expect("it returns a pointer");
             b.annotate_call(AttributeLoc::Return, "noalias", 0);
             memory
         });
-        let (failed, allocated) = (b.block("no.scratch"), b.block("allocated"));
+        let allocated = b.block("allocated");
         b.branch(b.compare(IntPredicate::EQ, memory, memory.get_type().const_zero()), failed, allocated);
         b.enter(failed);
         give_up();

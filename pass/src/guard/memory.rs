@@ -65,7 +65,15 @@ pub fn tests(function: &Function, premises: &Premises, contexts: &Contexts) -> R
             function[premises.params.data[footprint.element.base].value].def,
             Def::Argument { noalias: true, .. } | Def::Alloca
         );
-        premises.sets_errno && !is_own && matches!(footprint.element.ty, Type::Int(8 | 16 | 32))
+        let is_neighbour = |other: &Footprint| {
+            let distance = (&other.element.offset - &footprint.element.offset).as_constant();
+            other.element.base == footprint.element.base
+                && distance.is_some_and(|distance| distance.abs() >= ERRNO_BYTES)
+        };
+        premises.sets_errno
+            && !is_own
+            && !premises.footprints.iter().any(is_neighbour)
+            && matches!(footprint.element.ty, Type::Int(8 | 16 | 32))
     };
 
     // Spans are merged only within a stage, so that each is tested before the guard's next load.
@@ -79,7 +87,7 @@ pub fn tests(function: &Function, premises: &Premises, contexts: &Contexts) -> R
             let has_writes = keys.contains(&(base, Role::Write));
             let apart = (role == Role::Hoisted && has_writes).then_some(&footprint.element.offset);
             let apart = apart.or(footprint.element.offset.split_row().0.map(|(_, field)| field));
-            let stage = if role == Role::Write { contexts.stage(footprint.place) } else { Place::default() };
+            let stage = if role == Role::Read { Place::default() } else { contexts.stage(footprint.place) };
             groups.entry((base, role, stage, apart)).or_default().push(footprint);
         }
     }

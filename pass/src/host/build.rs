@@ -12,6 +12,7 @@ use inkwell::llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyFunction}
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::debuginfo::LLVMInstructionSetDebugLoc;
 use inkwell::llvm_sys::prelude::LLVMMetadataRef;
+use inkwell::module::Linkage;
 use inkwell::types::{AsTypeRef, BasicType, BasicTypeEnum, FunctionType, VectorType};
 use inkwell::values::{AsValueRef, BasicValue, BasicValueEnum, FunctionValue, InstructionOpcode, PhiValue};
 use inkwell::{AddressSpace, IntPredicate};
@@ -280,18 +281,38 @@ impl<'a, 'ctx> Builder<'a, 'ctx> {
         fixed: usize,
         arguments: &[Val<'ctx>],
     ) -> Option<Val<'ctx>> {
-        let parameters = arguments[..fixed].iter().map(|argument| argument.get_type().into()).collect_vec();
-        let is_variadic = arguments.len() > fixed;
-        let ty = match result {
+        let ty =
+            self.function_type(result, arguments[..fixed].iter().map(Val::get_type), arguments.len() > fixed);
+        self.call_as(self.library_function(name, ty, Linkage::External), ty, arguments)
+    }
+
+    fn library_function(&self, name: &str, ty: FunctionType<'ctx>, linkage: Linkage) -> FunctionValue<'ctx> {
+        let module = self.source.module();
+        module.get_function(name).unwrap_or_else(|| module.add_function(name, ty, Some(linkage)))
+    }
+
+    /// Whether the program has a function of the C library. A program without one still links.
+    pub fn is_linked(&self, name: &str, result: Option<Type>, parameters: &[Type]) -> Val<'ctx> {
+        let ty = self.function_type(result, parameters.iter().map(|&ty| self.ty(ty)), false);
+        let address: Val = self
+            .library_function(name, ty, Linkage::ExternalWeak)
+            .as_global_value()
+            .as_pointer_value()
+            .into();
+        self.compare(IntPredicate::NE, address, address.get_type().const_zero())
+    }
+
+    fn function_type(
+        &self,
+        result: Option<Type>,
+        parameters: impl Iterator<Item = Ty<'ctx>>,
+        is_variadic: bool,
+    ) -> FunctionType<'ctx> {
+        let parameters = parameters.map(Into::into).collect_vec();
+        match result {
             Some(result) => self.ty(result).fn_type(&parameters, is_variadic),
             None => self.context.void_type().fn_type(&parameters, is_variadic),
-        };
-        let module = self.source.module();
-        self.call_as(
-            module.get_function(name).unwrap_or_else(|| module.add_function(name, ty, None)),
-            ty,
-            arguments,
-        )
+        }
     }
 
     /// A copy of one of the source's instructions, with its flags, on other operands.

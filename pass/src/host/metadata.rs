@@ -81,13 +81,28 @@ pub fn location(instruction: Handle) -> Option<LLVMMetadataRef> {
     present(llvm!(LLVMInstructionGetDebugLoc(instruction)))
 }
 
+/// The innermost location of an instruction that is not in a library's source, or else the outermost.
+pub fn own_location(instruction: Handle) -> Option<LLVMMetadataRef> {
+    const LIBRARY_PATHS: [&str; 6] =
+        ["/rustc/", "/rustlib/", "library/core/", "/.cargo/registry/", "/usr/include/", "/include/c++/"];
+    let is_own = |&location: &LLVMMetadataRef| {
+        let mut size = 0;
+        let file = present(llvm!(LLVMDIScopeGetFile(LLVMDILocationGetScope(location))));
+        let path = file.map(|file| llvm!(raw::string(LLVMDIFileGetFilename(file, &mut size), size as usize)));
+        llvm!(LLVMDILocationGetLine(location)) != 0
+            && path.is_some_and(|path| !LIBRARY_PATHS.iter().any(|part| path.contains(part)))
+    };
+    inlining_chain(instruction).find(is_own).or_else(|| inlining_chain(instruction).last())
+}
+
+fn inlining_chain(instruction: Handle) -> impl Iterator<Item = LLVMMetadataRef> {
+    std::iter::successors(location(instruction), |&inner| present(llvm!(LLVMDILocationGetInlinedAt(inner))))
+}
+
 /// A location in `function` with the line that `instruction` has in its own function's source.
 pub fn location_in(function: Handle, instruction: Handle) -> Option<LLVMMetadataRef> {
     let scope = present(llvm!(LLVMGetSubprogram(function)))?;
-    let outermost = std::iter::successors(location(instruction), |&inner| {
-        present(llvm!(LLVMDILocationGetInlinedAt(inner)))
-    })
-    .last();
+    let outermost = inlining_chain(instruction).last();
     let (line, column) = outermost
         .map_or((0, 0), |found| llvm!((LLVMDILocationGetLine(found), LLVMDILocationGetColumn(found))));
     Some(llvm!(LLVMDIBuilderCreateDebugLocation(

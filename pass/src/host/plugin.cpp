@@ -3,6 +3,7 @@
 
 #include <llvm/Analysis/OptimizationRemarkEmitter.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Plugins/PassPlugin.h>
@@ -24,7 +25,7 @@ struct Machine {
 
 struct Host {
   void *remarks;
-  void (*remark)(void *remarks, bool passed, LLVMValueRef at, Text message);
+  void (*remark)(void *remarks, bool passed, LLVMValueRef at, LLVMMetadataRef location, Text message);
   void (*error)(LLVMValueRef function, Text message);
   Machine machine;
 };
@@ -39,14 +40,15 @@ constexpr const char *Name = "polyguard";
 
 Text text(StringRef string) { return {string.data(), string.size()}; }
 
-void remark(void *remarks, bool passed, LLVMValueRef at, Text message) {
+void remark(void *remarks, bool passed, LLVMValueRef at, LLVMMetadataRef location, Text message) {
   auto &emitter = *static_cast<OptimizationRemarkEmitter *>(remarks);
-  const auto *place = unwrap<Instruction>(at);
+  const auto *block = unwrap<Instruction>(at)->getParent();
+  const DebugLoc line(cast_or_null<DILocation>(unwrap(location)));
   const StringRef string(message.data, message.size);
   if (passed)
-    emitter.emit(OptimizationRemark(Name, "Rewritten", place) << string);
+    emitter.emit(OptimizationRemark(Name, "Rewritten", line, block) << string);
   else
-    emitter.emit(OptimizationRemarkMissed(Name, "Refused", place) << string);
+    emitter.emit(OptimizationRemarkMissed(Name, "Refused", line, block) << string);
 }
 
 void error(LLVMValueRef function, Text message) {

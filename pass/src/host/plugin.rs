@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_void};
 
-use inkwell::llvm_sys::prelude::LLVMValueRef;
+use inkwell::llvm_sys::prelude::{LLVMMetadataRef, LLVMValueRef};
 
 use super::Source;
 use super::source::Machine;
@@ -18,7 +18,13 @@ struct Text {
 #[repr(C)]
 struct Host {
     remarks: *mut c_void,
-    remark: extern "C" fn(remarks: *mut c_void, passed: bool, at: LLVMValueRef, message: Text),
+    remark: extern "C" fn(
+        remarks: *mut c_void,
+        passed: bool,
+        at: LLVMValueRef,
+        location: LLVMMetadataRef,
+        message: Text,
+    ),
     error: extern "C" fn(function: LLVMValueRef, message: Text),
     machine: Machine,
 }
@@ -96,6 +102,9 @@ extern "C" fn polyguard_run(
     };
     // SAFETY: the pass manager hands over a function with a body, for the length of this call.
     let source = unsafe { Source::new(function, host.machine) };
-    let remark = |passed, at, message: &str| (host.remark)(host.remarks, passed, at, Text::new(message));
+    let remark = |passed, at, message: &str| {
+        let location = super::metadata::own_location(at).unwrap_or_default();
+        (host.remark)(host.remarks, passed, at, location, Text::new(message));
+    };
     driver::run(source, options, if print { Mode::Print } else { Mode::Rewrite }, &remark)
 }

@@ -320,6 +320,7 @@ fn call(call: Handle, mut operands: Vec<Handle>) -> (Def, Vec<Handle>) {
         ("dbg", CallKind::Hint),
         ("experimental.noalias.scope.decl", CallKind::Hint),
         ("lifetime", CallKind::Lifetime),
+        ("is.constant", CallKind::False),
         ("memset", CallKind::Fill),
         ("memcpy", CallKind::Copy),
         ("smin", CallKind::Min(Signed)),

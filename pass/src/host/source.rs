@@ -41,7 +41,11 @@ const GENERATED: &str = "polyguard-generated";
 
 /// The attributes that say how to generate code for a function, and not what it does.
 const INHERITED: &str = "uwtable noredzone noimplicitfloat null_pointer_is_valid ssp sspstrong sspreq shadowcallstack \
-    speculative_load_hardening nonlazybind denormal_fpenv vscale_range";
+    speculative_load_hardening nonlazybind denormal_fpenv vscale_range \
+    target-cpu target-features target-abi tune-cpu prefer-vector-width use-soft-float denormal-fp-math \
+    denormal-fp-math-f32 no-trapping-math reciprocal-estimates unsafe-fp-math no-infs-fp-math no-nans-fp-math \
+    no-signed-zeros-fp-math approx-func-fp-math no-builtins frame-pointer probe-stack stack-probe-size stackrealign \
+    stack-protector-buffer-size split-stack sign-return-address sign-return-address-key branch-target-enforcement";
 
 impl<'ctx> Source<'ctx> {
     /// # Safety
@@ -85,10 +89,12 @@ impl<'ctx> Source<'ctx> {
         if self.has("strictfp sanitize_address sanitize_hwaddress sanitize_memory sanitize_thread sanitize_memtag sanitize_type sanitize_numerical_stability") {
             return Err(Refusal::Instrumented);
         }
-        if llvm!(LLVMPointerSize(LLVMGetModuleDataLayout(module))) != 8 {
+        let triple = llvm!(CStr::from_ptr(LLVMGetTarget(module))).to_string_lossy();
+        // A call inside one of Windows' exception funclets must name it.
+        let has_funclets = triple.contains("windows-msvc") && llvm!(LLVMHasPersonalityFn(self.raw())) != 0;
+        if llvm!(LLVMPointerSize(LLVMGetModuleDataLayout(module))) != 8 || has_funclets {
             return Err(Refusal::Target);
         }
-        let triple = llvm!(CStr::from_ptr(LLVMGetTarget(module))).to_string_lossy();
         let text = |name| raw::string_attribute(self.raw(), name);
 
         // LLVM's preference for 256 bits on Intel's cores is for scattered loops, not for kernels.
@@ -99,13 +105,19 @@ impl<'ctx> Source<'ctx> {
             bits >= 128 && !self.has("noimplicitfloat") && text("use-soft-float").as_deref() != Some("true");
 
         let is_shadowed = |name: &CStr| {
-            present(llvm!(LLVMGetNamedFunction(module, name.as_ptr()))).is_some_and(|found| {
-                found == self.raw()
-                    || matches!(
-                        llvm!(LLVMGetLinkage(found)),
-                        LLVMLinkage::LLVMInternalLinkage | LLVMLinkage::LLVMPrivateLinkage
-                    )
-            })
+            let is_data = llvm!(
+                !LLVMGetNamedGlobal(module, name.as_ptr()).is_null()
+                    || !LLVMGetNamedGlobalAlias(module, name.as_ptr(), name.count_bytes()).is_null()
+            );
+            let is_local = |found| {
+                matches!(
+                    llvm!(LLVMGetLinkage(found)),
+                    LLVMLinkage::LLVMInternalLinkage | LLVMLinkage::LLVMPrivateLinkage
+                )
+            };
+            is_data
+                || present(llvm!(LLVMGetNamedFunction(module, name.as_ptr())))
+                    .is_some_and(|found| found == self.raw() || is_local(found))
         };
         let has_heap = triple.contains("-linux-")
             && !triple.contains("android")
@@ -113,7 +125,7 @@ impl<'ctx> Source<'ctx> {
                 .into_iter()
                 .all(|name| text(name).is_none())
             && !self.has("sanitize_realtime")
-            && ![c"malloc", c"free"].into_iter().any(is_shadowed);
+            && ![c"malloc", c"free", c"__errno_location"].into_iter().any(is_shadowed);
         Ok(Target {
             vector_bytes: if has_vectors { bits / 8 } else { 0 },
             vector_registers: self.machine.vector_registers,
@@ -169,9 +181,9 @@ impl<'ctx> Source<'ctx> {
         let context = self.context();
         let inherited = INHERITED.split_whitespace().map(raw::attribute_kind).collect::<Vec<_>>();
         let is_inherited = |attribute: &Attribute| match attribute.is_string() {
-            true => ![&b"alloc-"[..], b"instrument-"]
-                .iter()
-                .any(|prefix| attribute.get_string_kind_id().to_bytes().starts_with(prefix)),
+            true => INHERITED
+                .split_whitespace()
+                .any(|name| attribute.get_string_kind_id().to_bytes() == name.as_bytes()),
             false => attribute.is_enum() && inherited.contains(&attribute.get_enum_kind_id()),
         };
         let flags =

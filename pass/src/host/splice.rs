@@ -73,6 +73,7 @@ impl BlockCopy {
         renamed.extend(blocks.iter().map(|(&old, new)| {
             llvm!((LLVMBasicBlockAsValue(handles.blocks[old]), LLVMBasicBlockAsValue(new.as_mut_ptr())))
         }));
+        let frozen = region.frozen(function);
         for &block in &running {
             builder.enter(blocks[&block]);
             let kept = function.edges_from(block).filter(|edge| edges.contains(edge)).collect_vec();
@@ -83,9 +84,23 @@ impl BlockCopy {
                     (Def::Phi(_), _) => {
                         llvm!(LLVMBuildPhi(builder.inner.as_mut_ptr(), LLVMTypeOf(old), c"".as_ptr()))
                     }
-                    (Def::Branch, &[only]) if function[block].successors.len() > 1 => {
+                    (Def::Branch, &[only]) if function.edges_from(block).count() > 1 => {
                         builder.jump(target(only.to));
                         continue;
+                    }
+                    (Def::Binary(_) | Def::Cast(_) | Def::Compare(_), _) if frozen.contains(&value) => {
+                        let operand = |old: &Value| {
+                            values
+                                .get(old)
+                                .map_or_else(|| builder.source.value(*old), |&new| llvm!(Val::new(new)))
+                        };
+                        builder
+                            .redo(
+                                function,
+                                value,
+                                &function[value].operands.iter().map(operand).collect_vec(),
+                            )
+                            .as_value_ref()
                     }
                     _ => {
                         let new = llvm!(LLVMInstructionClone(old));

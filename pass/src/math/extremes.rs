@@ -114,7 +114,7 @@ pub fn extreme(form: &Poly, domain: &Set, side: Extreme) -> Result<Option<Poly>>
 
 /// Writes `poly` as `affine + Σ stride × form`, with invariant strides and affine forms.
 fn split_strides(poly: &Poly) -> (Poly, Vec<(Poly, Poly)>) {
-    let atoms = poly.terms().filter_map(|(monomial, _)| monomial.varying.as_ref()).unique();
+    let atoms = poly.varying_atoms();
     let mut affine = poly.filter(|monomial| monomial.varying.is_none());
     let mut strided: Vec<(Poly, Poly)> = Vec::new();
     // A diagonal has the factor `n + 1` beside a row's `n`: let the plainer one set the stride.
@@ -133,7 +133,10 @@ fn split_strides(poly: &Poly) -> (Poly, Vec<(Poly, Poly)>) {
             affine = affine + atom * rest;
         } else {
             let (scale, stride) = as_stride(&factor);
-            strided.push((stride, atom * scale));
+            // The constant may belong to the affine part, as in `i*n + i % 2`. If positive, it can go there.
+            let extra = stride.constant_term().max(0);
+            affine = affine + &atom * (scale * extra);
+            strided.push((stride - extra, atom * scale));
         }
     }
     (affine, strided)
@@ -200,8 +203,11 @@ pub fn for_all(cond: &Cond, domain: &Set, known: &Set) -> Result<Cond> {
         Cond::Zero(poly) => for_all(&Cond::between(0, poly, 0), &domain, known)?,
         Cond::Any(parts) => {
             let (affine, flat): (Vec<_>, Vec<_>) = parts.iter().cloned().partition(Cond::is_affine);
-            let rest = domain.and(&!&Cond::any(affine));
-            Cond::any(flat.iter().map(|part| for_all(part, &rest, known)).collect::<Result<Vec<_>>>()?)
+            let affine = Cond::any(affine);
+            let rest = domain.and(&!&affine);
+            let ways =
+                flat.iter().map(|part| for_all(part, &rest, known)).chain([for_all(&affine, &domain, known)]);
+            Cond::any(ways.collect::<Result<Vec<_>>>()?)
         }
     })
 }

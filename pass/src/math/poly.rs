@@ -5,6 +5,7 @@ use std::ops::{Add, Mul, Neg, Sub};
 use std::rc::Rc;
 
 use cranelift_entity::entity_impl;
+use itertools::Itertools;
 use num_integer::Integer;
 
 use super::Cond;
@@ -84,7 +85,6 @@ impl Monomial {
 
     /// The only factor.
     pub fn as_atom(&self) -> Option<&Atom> {
-        use itertools::Itertools;
         self.atoms().exactly_one().ok()
     }
 
@@ -186,15 +186,13 @@ impl Poly {
         terms.map(|(m, c)| (Monomial { varying: None, invariant: m.invariant.clone() }, c)).collect()
     }
 
+    pub fn varying_atoms(&self) -> impl Iterator<Item = &Atom> {
+        self.0.keys().filter_map(|monomial| monomial.varying.as_ref()).dedup()
+    }
+
     /// The factor of each varying atom.
     pub fn factors(&self) -> Vec<Poly> {
-        use itertools::Itertools;
-        self.0
-            .keys()
-            .filter_map(|monomial| monomial.varying.as_ref())
-            .dedup()
-            .map(|atom| self.factor_of(atom))
-            .collect()
+        self.varying_atoms().map(|atom| self.factor_of(atom)).collect()
     }
 
     /// How much the value grows when `counter` grows by one, if that is the same everywhere.

@@ -2,7 +2,7 @@
 
 use super::params::range_of;
 use super::symbols::{Need, Needs, Symbols, is_small};
-use crate::ir::{Binary, Block, Def, Predicate, Sign, Type, Value};
+use crate::ir::{Binary, Block, CallKind, Def, Predicate, Sign, Type, Value};
 use crate::math::{Cond, Poly};
 
 /// Conditions with more comparisons are opaque.
@@ -40,6 +40,7 @@ impl Symbols<'_> {
             };
         match data.def {
             Def::Int(constant) => Some((constant != 0).into()),
+            Def::Call { kind: CallKind::False, .. } if self.region.defines(value) => Some(Cond::FALSE),
             Def::Freeze if self.region.defines(value) => part(self, 0, needs),
             Def::Binary(Binary::And) => Some(Cond::all([part(self, 0, needs)?, part(self, 1, needs)?])),
             Def::Binary(Binary::Or { .. }) => Some(Cond::any([part(self, 0, needs)?, part(self, 1, needs)?])),

@@ -136,21 +136,18 @@ impl<'a> Control<'a> {
                     };
                     self.note_if_conditional(this, *block);
                     let is_exact = self.is_exact(*block);
-                    self.symbols.domains.is_exact.insert(*block, is_exact);
+                    self.symbols.domains.exact.extend(is_exact.then_some(*block));
                     if let Some(domain) = domain {
                         Limit::Disjuncts.check(domain.disjunct_count()?)?;
                         self.symbols.domains.blocks.insert(*block, domain.clone());
                         self.symbols.forget_failures();
                         self.leave_block(this, &trips, *block, &domain)?;
                     }
+                    self.symbols.domains.walked.insert(*block);
                 }
                 Item::Loop(inner) => match self.arriving(inner.header)? {
                     Some(entry) => self.walk_loop(inner, &entry)?,
-                    None => self
-                        .symbols
-                        .domains
-                        .is_exact
-                        .extend(self.symbols.cfg.blocks(inner.id).map(|b| (b, true))),
+                    None => self.symbols.domains.walked.extend(self.symbols.cfg.blocks(inner.id)),
                 },
             }
         }

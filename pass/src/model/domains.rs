@@ -1,6 +1,6 @@
 //! Where each loop, block and edge of a region runs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use cranelift_entity::PrimaryMap;
 use isl_bindings::Context;
@@ -35,15 +35,17 @@ pub struct Domains {
     pub blocks: BTreeMap<Block, Set>,
     /// An edge out of a loop is in the space of the loop around that one.
     pub edges: BTreeMap<Edge, Set>,
-    /// The blocks that the walk has passed, and whether their domains are exact. After a branch on
-    /// data, a domain is only an upper bound.
-    pub is_exact: BTreeMap<Block, bool>,
+    /// The blocks that run at every point of their domains. Past a branch on data, a domain is only
+    /// an upper bound.
+    pub exact: BTreeSet<Block>,
+    /// The blocks whose outgoing edges are all decided.
+    pub walked: BTreeSet<Block>,
 }
 
 impl Domains {
     pub fn new(isl: &Context) -> Self {
-        let (counters, counter_of, iterations, blocks, edges, is_exact) = Default::default();
-        Self { context: Set::universe(isl), counters, counter_of, iterations, blocks, edges, is_exact }
+        let (counters, counter_of, iterations, blocks, edges, exact, walked) = Default::default();
+        Self { context: Set::universe(isl), counters, counter_of, iterations, blocks, edges, exact, walked }
     }
 
     /// `set` in its simplest form, or `None` if it is empty, both within the context.

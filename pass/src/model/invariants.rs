@@ -115,7 +115,11 @@ impl Symbols<'_> {
         let first = twins.min_by_key(|&twin| self.region.place(twin))?;
 
         self.invariant(pointer, needs)?;
-        let (base, offset) = self.address(pointer, function[first].block, needs)?;
+        let mut assumed = Needs::new();
+        let (base, offset) = self.address(pointer, function[first].block, &mut assumed)?;
+        // An offset that rests on an assumption says nothing about an address before that is tested.
+        let is_certain = assumed.iter().all(|need| matches!(need, Need::Unchanged(_)));
+        needs.extend(assumed);
         if !offset.is_invariant() {
             return None;
         }
@@ -127,7 +131,9 @@ impl Symbols<'_> {
         let chosen = match earlier {
             Some((&other, _)) => other,
             None => {
-                let reached = if self.is_readable(first, base, &offset) {
+                let reached = if (is_certain && self.is_in_object(first, base, &offset))
+                    || self.is_loaded_on_entry(first)
+                {
                     None
                 } else {
                     Some((place, self.reached(first)?))
@@ -141,10 +147,11 @@ impl Symbols<'_> {
         }
         needs.insert(Need::Unchanged(chosen));
         // The guard computes the address from the operand of the load that it performs.
+        self.address(function[chosen].operands[0], function[chosen].block, needs)?;
         self.invariant(function[chosen].operands[0], needs)
     }
 
-    fn is_readable(&self, load: Value, base: Param, offset: &Poly) -> bool {
+    fn is_in_object(&self, load: Value, base: Param, offset: &Poly) -> bool {
         let function = self.function;
         let size = match function[self.params.data[base].value].def {
             Def::Argument { dereferenceable, .. } | Def::Global { dereferenceable, .. } => {
@@ -153,7 +160,7 @@ impl Symbols<'_> {
             _ => 0,
         };
         let end = offset.as_constant().filter(|&start| start >= 0).zip(function[load].ty.bytes());
-        end.is_some_and(|(start, bytes)| start + bytes <= size) || self.is_loaded_on_entry(load)
+        end.is_some_and(|(start, bytes)| start + bytes <= size)
     }
 
     /// Whether the same load runs on the straight way into the nest, with no call after it.
@@ -188,7 +195,8 @@ impl Symbols<'_> {
     pub(super) fn reached(&self, load: Value) -> Option<Cond> {
         let function = self.function;
         let block = function[load].block?;
-        if !*self.domains.is_exact.get(&block)? {
+        let mut earlier = self.region.instructions(function).take_while(|&value| value != load);
+        if !self.domains.exact.contains(&block) || earlier.any(|value| function[value].def.is_opaque()) {
             return None;
         }
         let first = self.first_iteration(block, None);

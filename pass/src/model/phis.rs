@@ -173,7 +173,7 @@ impl Symbols<'_> {
     pub(super) fn live_incoming(&self, phi: Value) -> impl Iterator<Item = (Block, Value)> {
         let to = self.function[phi].block.expect("a phi is an instruction");
         self.function.incoming(phi).filter(move |&(from, _)| {
-            let is_walked = self.domains.is_exact.contains_key(&from);
+            let is_walked = self.domains.walked.contains(&from);
             self.cfg.rank(from).is_some()
                 && (!is_walked || self.domains.edges.contains_key(&Edge { from, to }))
         })
@@ -185,7 +185,7 @@ impl Symbols<'_> {
         if self.cfg.innermost(to).is_some_and(|inner| self.cfg.loops[inner].header == to) {
             return None;
         }
-        let is_exact = self.domains.is_exact.get(&to) == Some(&true);
+        let is_exact = self.domains.exact.contains(&to);
         let mut arms: Vec<(Option<Set>, Poly)> = Vec::new();
         let incoming = self.live_incoming(phi).unique().collect_vec();
         for &(from, value) in &incoming {

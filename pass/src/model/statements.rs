@@ -445,6 +445,9 @@ impl<'a> Translator<'_, 'a> {
         let Some(block) = function[value].block.filter(|_| region.defines(value)) else {
             return Ok(Some(Node::Outside(value)));
         };
+        if function[value].def.is_kind(CallKind::False) {
+            return Ok(Some(Node::Bits(0, Type::Int(1))));
+        }
         let is_in_scope = |block: Block| {
             let holder = cfg.innermost(block).expect("a region's blocks are in loops");
             site.within.is_some_and(|within| cfg.contains(holder, cfg.loops[within].header))

@@ -11,7 +11,7 @@ use super::domains::Domains;
 use super::params::{ParamData, Params, range_of};
 use super::rows::Rows;
 use crate::ir::{Binary, Block, CallKind, Cast, Def, Function, Sign, Type, Value};
-use crate::math::{Cond, Param, Poly};
+use crate::math::{Cond, Extreme, Param, Poly};
 use crate::region::{Cfg, Region};
 
 /// What a symbolic result rests on.
@@ -221,16 +221,28 @@ impl<'a> Symbols<'a> {
                 let (call, op, _) = self.checked_operation(value)?;
                 self.binary(call, op, width, needs)
             }
-            Def::Call { kind: CallKind::Min(sign), .. } => {
-                let [a, b] = self.affine_operands(value, sign, needs)?;
-                Some(a.least(b))
-            }
-            Def::Call { kind: CallKind::Max(sign), .. } => {
-                let [a, b] = self.affine_operands(value, sign, needs)?;
-                Some(greatest(a, b, needs))
+            Def::Call { kind: kind @ (CallKind::Min(sign) | CallKind::Max(sign)), .. } => {
+                let side = if kind == CallKind::Min(sign) { Extreme::Least } else { Extreme::Greatest };
+                let mut operands =
+                    [self.exact_operand(value, 0, sign, needs)?, self.exact_operand(value, 1, sign, needs)?];
+                operands.sort_by_key(|operand| !operand.is_affine());
+                let [a, b] = operands;
+                if !b.is_affine() {
+                    // LLVM merges a flat check into a trip count or a length this way. Where the check passes, that wins.
+                    needs.insert(Need::Holds(side.holds(&a, &b)));
+                    return a.is_affine().then_some(a);
+                }
+                Some(if side == Extreme::Least { a.least(b) } else { greatest(a, b, needs) })
             }
             Def::Call { kind: CallKind::SaturatingSub, .. } => {
-                let [a, b] = self.affine_operands(value, Sign::Unsigned, needs)?;
+                let (a, b) = (
+                    self.exact_operand(value, 0, Sign::Unsigned, needs)?,
+                    self.exact_operand(value, 1, Sign::Unsigned, needs)?,
+                );
+                if !a.is_affine() || !b.is_affine() {
+                    needs.insert(Need::Holds(Cond::le(&b, &a)));
+                    return Some(a - b);
+                }
                 Some(if b.as_constant().is_some() {
                     greatest(a, b.clone(), needs) - b
                 } else {
@@ -255,11 +267,6 @@ impl<'a> Symbols<'a> {
             sum = (sum + term * i128::from(scale)).wrap(64);
         }
         Some(sum)
-    }
-
-    fn affine_operands(&mut self, call: Value, sign: Sign, needs: &mut Needs) -> Option<[Poly; 2]> {
-        let operands = [self.exact_operand(call, 0, sign, needs)?, self.exact_operand(call, 1, sign, needs)?];
-        operands.iter().all(Poly::is_affine).then_some(operands)
     }
 
     /// The `with.overflow` call that an `extractvalue` reads.
@@ -290,6 +297,9 @@ impl<'a> Symbols<'a> {
                 let bits = shift(amount)?;
                 match left.exact_div(1 << bits) {
                     Some(high) => Some(self.exact(&high, width - bits, sign, needs)),
+                    None if !left.is_affine() => {
+                        Some(whole_quotient(&self.exact(&left, width, sign, needs), 1 << bits, needs))
+                    }
                     None => rounds(&left).then(|| self.exact(&left, width, sign, needs).quotient(1 << bits)),
                 }
             }
@@ -368,12 +378,29 @@ impl<'a> Symbols<'a> {
             }
             pointer = match self.function[pointer].def {
                 Def::Offset { .. } | Def::Freeze => self.function[pointer].operands[0],
+                Def::Select => {
+                    let operands = &self.function[pointer].operands;
+                    let (cond, _) = self.memo.conds.get(&operands[0])?.as_ref()?;
+                    operands[if cond.as_constant()? { 1 } else { 2 }]
+                }
                 // An induction starts from its base, and a merge has one base for all its operands.
                 Def::Phi(_) => self.live_incoming(pointer).min_by_key(|&(block, _)| self.cfg.rank(block))?.1,
                 _ => return None,
             };
         }
     }
+}
+
+/// Divides a flat offset, given that each of its strides is a multiple of the divisor.
+/// Fortran turns its strides in bytes into elements this way.
+fn whole_quotient(dividend: &Poly, divisor: i128, needs: &mut Needs) -> Poly {
+    let mut quotient = dividend.filter(|monomial| monomial.varying.is_none()).quotient(divisor);
+    for atom in dividend.varying_atoms() {
+        let stride = dividend.factor_of(atom);
+        needs.insert(Need::Holds(Cond::equal(stride.quotient(divisor) * divisor, &stride)));
+        quotient = quotient + stride.quotient(divisor) * atom.clone();
+    }
+    quotient
 }
 
 fn greatest(a: Poly, b: Poly, needs: &mut Needs) -> Poly {

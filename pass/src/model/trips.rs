@@ -28,7 +28,7 @@ pub fn count(control: &mut Control, this: &RegionLoop, counter: Counter, entry: 
     if !function[this.header].instructions.iter().any(|&value| function[value].def.is_write()) {
         control.symbols.domains.blocks.insert(this.header, entry.clone());
         let is_exact = control.is_exact(this.header);
-        control.symbols.domains.is_exact.insert(this.header, is_exact);
+        control.symbols.domains.exact.extend(is_exact.then_some(this.header));
     }
     let (mut counted_exits, mut leaves) = (Vec::new(), Cond::FALSE);
     for &exit in &this.exits {
@@ -41,7 +41,7 @@ pub fn count(control: &mut Control, this: &RegionLoop, counter: Counter, entry: 
         }
     }
     let domains = &mut control.symbols.domains;
-    domains.is_exact.remove(&this.header);
+
     if !leaves.polys().iter().any(|poly| poly.mentions(counter)) {
         return Err(Refusal::UnknownTripCount(this.header));
     }

@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, BTreeSet};
 pub use cfg::{Cfg, Loop};
 pub use dead_ends::Returning;
 
-use crate::ir::{Block, CallKind, Def, Edge, Function, Value};
+use crate::ir::{Block, CallKind, Def, Edge, Function, Type, Value};
 use crate::limits::Limit;
 use crate::refusal::{Refusal, Result};
 
@@ -86,6 +86,23 @@ impl Region {
 
     pub fn instructions<'a>(&'a self, function: &'a Function) -> impl Iterator<Item = Value> + 'a {
         self.blocks.iter().flat_map(|&block| function[block].instructions.iter().copied())
+    }
+
+    /// The integers that feed a `freeze`. The model takes them to wrap, so a copy of the region
+    /// without its checks must not let them be poison, which `freeze` could turn into any index.
+    pub fn frozen(&self, function: &Function) -> BTreeSet<Value> {
+        let mut found = BTreeSet::new();
+        for value in
+            self.blocks.iter().rev().flat_map(|&block| function[block].instructions.iter().rev().copied())
+        {
+            let data = &function[value];
+            if data.def == Def::Freeze || (found.contains(&value) && data.def.is_pure()) {
+                found.extend(
+                    data.operands.iter().filter(|&&operand| matches!(function[operand].ty, Type::Int(_))),
+                );
+            }
+        }
+        found
     }
 
     fn find_live_outs(&self, function: &Function, cfg: &Cfg) -> Vec<Value> {

@@ -72,7 +72,7 @@ pub fn schedule(scop: &Scop, setting: &Setting) -> Result<Scheduled> {
         .map(|scalar| (scalar, scope(scop.statements.values(), scalar).to_vec()))
         .collect();
     let dependences = dependences::summarise(scop, &dependences::conflicts(scop, &scopes)?)?;
-    let trips = work::expected_trips(setting.premises)?;
+    let trips = work::Trips::new(scop, setting.premises)?;
 
     // The versions of the nest, each with the test that selects it, the most special last.
     let special = strides::specialise(scop, setting);
@@ -111,7 +111,8 @@ pub fn schedule(scop: &Scop, setting: &Setting) -> Result<Scheduled> {
     {
         return Err(Refusal::NoGain);
     }
-    let tests = vec![(Kind::Work, work::threshold(scop, setting, &schedule)?), (Kind::Shape, applies)];
+    let tests =
+        vec![(Kind::Work, work::threshold(scop, setting, &schedule, &trips)?), (Kind::Shape, applies)];
     let demands = Demands { tests, values: plan.exact_values().into_iter().cloned().collect() };
     Ok(Scheduled { schedule, plan, demands })
 }

@@ -14,6 +14,7 @@ use petgraph::graphmap::DiGraphMap;
 use super::cost::{self, Stride};
 use super::dependences::{Dependence, Direction};
 use super::tree::Schedule;
+use super::work::Trips;
 use super::{Setting, kernel};
 use crate::math::Counter;
 use crate::model::{Scop, Stmt, scope};
@@ -30,8 +31,7 @@ pub struct Planner<'a> {
     pub scop: &'a Scop,
     pub setting: &'a Setting<'a>,
     pub dependences: &'a [Dependence],
-    /// The expected trip count of each loop.
-    pub trips: &'a BTreeMap<Counter, f64>,
+    pub trips: &'a Trips,
     pub memo: BTreeMap<(Vec<Stmt>, usize), Choice>,
 }
 
@@ -56,7 +56,7 @@ impl Planner<'_> {
             && let Some(kernel) =
                 kernel::find(self.scop, self.setting, statement, depth, &self.open(group, depth))?
         {
-            let [rows, lanes] = [kernel.rows, kernel.lanes].map(|counter| self.trips[&counter]);
+            let [rows, lanes] = [kernel.rows, kernel.lanes].map(|counter| self.run(group, counter));
             let cost =
                 cost::KERNEL * kernel::waste(rows, lanes) * self.iterations(&self.loops(statement)[depth..]);
             rivals.push(Choice { schedule: Schedule::Kernel(kernel), cost });
@@ -75,7 +75,12 @@ impl Planner<'_> {
     }
 
     fn iterations(&self, loops: &[Counter]) -> f64 {
-        loops.iter().map(|counter| self.trips[counter]).product()
+        loops.iter().map(|counter| self.trips.of_loop[counter]).product()
+    }
+
+    /// The trip count of a loop, if it were the group's innermost.
+    fn run(&self, group: &[Stmt], counter: Counter) -> f64 {
+        group.iter().map(|&statement| self.trips.innermost[&(statement, counter)]).fold(1.0, f64::max)
     }
 
     /// The dependences within a group that its outer loops do not carry.
@@ -107,7 +112,7 @@ impl Planner<'_> {
                     let body = inner(self, run, depth + 1)?;
                     Choice {
                         schedule: Schedule::Loop(counter, Box::new(body.schedule)),
-                        cost: body.cost * self.trips[&counter],
+                        cost: body.cost * self.trips.of_loop[&counter],
                     }
                 }
             });
@@ -135,9 +140,9 @@ impl Planner<'_> {
         let chains = if partner.is_some_and(carries_rows) { 2.0 } else { 1.0 };
         let wait = if is_recurrence { cost::RECURRENCE / chains } else { 0.0 };
         let run = if partner.is_some() {
-            self.trips[&innermost].min(cost::TILE as f64)
+            self.run(group, innermost).min(cost::TILE as f64)
         } else {
-            self.trips[&innermost]
+            self.run(group, innermost)
         };
         let cost = (accesses + wait + cost::LOOP_ENTRY / run) * self.iterations(order);
 
@@ -179,7 +184,7 @@ impl Planner<'_> {
             choices.push(self.band(group, depth, &order, None));
             let can_tile =
                 |d: &&Dependence| survives(d, &around) == Some(false) || !d.directions[innermost].backward;
-            let is_long = |index: usize| self.trips[&loops[index]] >= 2.0 * cost::TILE as f64;
+            let is_long = |index: usize| self.run(group, loops[index]) >= 2.0 * cost::TILE as f64;
             let streams = |&statement: &Stmt| {
                 let strides =
                     cost::elements(&self.scop.statements[statement]).map(|e| Stride::of(e, loops[innermost]));
