@@ -1,5 +1,7 @@
 // An inlined helper's restrict holds for one call. Across iterations its two rows are the same memory.
 // RUN: %differential %s -march=native
+// The only check of kernel_rows is outside its innermost loop, so it needs no guard.
+// ANY-PATH: ok/rows-apart
 #include "harness.h"
 
 enum { N = 131, M = 157, T = N * M };

@@ -9,7 +9,11 @@ body = {
     "depth": "".join(f"for (long i{k} = 0; i{k} < n; i{k}++)\n" for k in each) + "*out = 0;",
     "loops": ROWS + "{" + f"{COLUMNS} *out = j;\n" * (count - 1) + "}",
     "instructions": ROWS + "{" + "*out = i;\n" * count + "}",
-    "statements": ROWS + COLUMNS + "{" + "".join(f"a[(j * n + i) * 256 + {2 * k}] = j;\n" for k in each) + "}",
+    "statements": ROWS
+    + COLUMNS
+    + "{"
+    + "".join(f"a[(j * n + i) * 256 + {2 * k}] = j;\n" for k in each)
+    + "}",
     "parameters": "".join(f"long p{k} = *out;\n" for k in each)
     + ROWS
     + "{"
