@@ -54,7 +54,7 @@ impl Context {
         Self { raw: Rc::new(raw), budget }
     }
 
-    /// The operations used so far, rounded up by at most a factor of two.
+    /// The operations used so far, rounded up to at least 1024 and by at most an eighth.
     pub fn spent(&self) -> u64 {
         // isl does not expose its counter, but an allocation fails once it has passed the limit.
         let mut limit = 1024;
@@ -63,7 +63,7 @@ impl Context {
             if !self.is_exhausted() {
                 break;
             }
-            limit *= 2;
+            limit += limit / 8;
         }
         self.raw.set_max_operations(self.budget);
         limit.min(self.budget)

@@ -46,6 +46,8 @@ pub struct ValueData {
     /// Without block operands and callees.
     pub operands: Vec<Value>,
     pub users: Vec<Value>,
+    /// A floating-point operation with the flag `reassoc`.
+    pub may_reassociate: bool,
     /// `None` unless this is an instruction.
     pub block: Option<Block>,
 }

@@ -32,8 +32,8 @@ impl Limit {
             Limit::Statements => 64,
             Limit::Parameters => 64,
             Limit::Disjuncts => 16,
-            Limit::NestOperations => 4_000_000,
-            Limit::FunctionOperations => 24_000_000,
+            Limit::NestOperations => 800_000,
+            Limit::FunctionOperations => 2_000_000,
         }
     }
 }

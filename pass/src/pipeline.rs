@@ -161,12 +161,8 @@ impl Pipeline<'_> {
 
     /// Gives `work` an isl context of its own, and charges the function for what it uses.
     fn attempt<T>(&mut self, work: impl FnOnce(&Self, &Context) -> Result<T>) -> Result<T> {
-        let t = std::time::Instant::now();
         let isl = Context::new(self.budget.min(Limit::NestOperations.value() as u64));
         let result = contain(|| work(self, &isl));
-        if std::env::var_os("PG_OPS").is_some() {
-            eprintln!("OPS {} {} {:?}", self.function.name, isl.spent(), t.elapsed());
-        }
         self.budget = self.budget.saturating_sub(isl.spent());
         result
     }
@@ -190,7 +186,8 @@ impl Pipeline<'_> {
         isl: &Context,
     ) -> Result<(Premises, Guard, Vec<Edge>, FastPath)> {
         let Self { function, cfg, .. } = *self;
-        let control = Control::new(function, cfg, region, isl, Rows::Opaque)?;
+        let rows = if cfg.loops[region.root.id].size.depth >= 2 { Rows::Scanned } else { Rows::Opaque };
+        let control = Control::new(function, cfg, region, isl, rows)?;
         let removed = control.removed.clone();
         let Some(hottest) = self.hot_checks(&removed).max_by_key(|edge| cfg.enclosing(edge.from).count())
         else {

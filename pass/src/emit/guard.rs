@@ -148,11 +148,16 @@ impl<'a, 'ctx> Prologue<'a, 'ctx> {
             premises.hoisted.contains(first) && function[load].operands == function[*first].operands
         };
         let reloads = premises.params.stand_ins.iter().filter(is_reload).map(|(&load, _)| load);
+        let is_fixed = |load: &Value| {
+            let first = premises.params.stand_ins.get(load).unwrap_or(load);
+            premises.params.loads[first].rows.is_none()
+        };
         let loads = premises
             .hoisted
             .iter()
             .copied()
             .chain(reloads)
+            .filter(is_fixed)
             .map(|load| (load, self.source_value(load)))
             .collect_vec();
         self.frozen

@@ -325,6 +325,7 @@ impl<'ctx> Emitter<'_, 'ctx> {
         let (address, mask, is_reversed) = self.place(access, spot);
         let value = if is_reversed { self.reverse(value) } else { value };
         let Some(mask) = mask else { return self.builder.store(value, address, access.align) };
+        let value = in_each_lane(self.builder, value, 1);
         let name = if address.is_vector_value() { "llvm.masked.scatter" } else { "llvm.masked.store" };
         self.masked(name, value.get_type(), access.align, &[value, address, mask], 1);
     }

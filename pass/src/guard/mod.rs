@@ -80,7 +80,7 @@ impl Guard {
     /// The empty guard, if the types of the parameters and the branches before the nest prove all.
     pub fn proved(function: &Function, premises: &Premises) -> Result<Option<Guard>> {
         let known = known_on_entry(premises, true)?;
-        if !known.is_subset(&premises.context)? {
+        if !premises.uniform.is_empty() || !known.is_subset(&premises.context)? {
             return Ok(None);
         }
         for assumption in &premises.assumptions {
@@ -89,7 +89,9 @@ impl Guard {
             }
         }
         let memory = memory::tests(function, premises, &Contexts::new(&premises.context, &premises.params))?;
-        Ok(known.implies(&Cond::all(memory.tests.into_iter().map(|(_, cond)| cond)))?.then(Guard::default))
+        let is_proved = memory.scans.is_empty()
+            && known.implies(&Cond::all(memory.tests.into_iter().map(|(_, cond)| cond)))?;
+        Ok(is_proved.then(Guard::default))
     }
 
     pub fn new(function: &Function, premises: &Premises, demands: &Demands) -> Result<Guard> {

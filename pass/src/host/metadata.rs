@@ -1,5 +1,7 @@
 //! Loop marks and debug locations.
 
+use std::path::PathBuf;
+
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::debuginfo::*;
 use inkwell::llvm_sys::prelude::*;
@@ -83,12 +85,18 @@ pub fn location(instruction: Handle) -> Option<LLVMMetadataRef> {
 
 /// The innermost location of an instruction that is not in a library's source, or else the outermost.
 pub fn own_location(instruction: Handle) -> Option<LLVMMetadataRef> {
-    const LIBRARY_PATHS: [&str; 6] =
-        ["/rustc/", "/rustlib/", "library/core/", "/.cargo/registry/", "/usr/include/", "/include/c++/"];
+    const LIBRARY_PATHS: [&str; 5] =
+        ["/rustc/", "/rustlib/", "/.cargo/registry/", "/usr/include/", "/include/c++/"];
     let is_own = |&location: &LLVMMetadataRef| {
-        let mut size = 0;
         let file = present(llvm!(LLVMDIScopeGetFile(LLVMDILocationGetScope(location))));
-        let path = file.map(|file| llvm!(raw::string(LLVMDIFileGetFilename(file, &mut size), size as usize)));
+        let text =
+            |file, part: unsafe extern "C" fn(LLVMMetadataRef, *mut u32) -> *const std::ffi::c_char| {
+                let mut size = 0;
+                PathBuf::from(llvm!(raw::string(part(file, &mut size), size as usize)))
+            };
+        let path = file.map(|file| {
+            text(file, LLVMDIFileGetDirectory).join(text(file, LLVMDIFileGetFilename)).display().to_string()
+        });
         llvm!(LLVMDILocationGetLine(location)) != 0
             && path.is_some_and(|path| !LIBRARY_PATHS.iter().any(|part| path.contains(part)))
     };

@@ -9,7 +9,8 @@ use inkwell::llvm_sys::target::{
     LLVMABISizeOfType, LLVMGetModuleDataLayout, LLVMOffsetOfElement, LLVMTargetDataRef,
 };
 use inkwell::llvm_sys::{
-    LLVMAtomicOrdering, LLVMFastMathAllowContract, LLVMIntPredicate, LLVMLinkage, LLVMTypeKind,
+    LLVMAtomicOrdering, LLVMFastMathAllowContract, LLVMFastMathAllowReassoc, LLVMIntPredicate, LLVMLinkage,
+    LLVMTypeKind,
 };
 use itertools::Itertools;
 
@@ -120,6 +121,7 @@ impl Reader {
             def: Def::Constant,
             operands: Vec::new(),
             users: Vec::new(),
+            may_reassociate: false,
             block: None,
         };
         let value = self.values.push(data);
@@ -170,6 +172,10 @@ impl Reader {
         for instruction in raw::instructions(handle) {
             let value = self.value(instruction);
             self.values[value].block = Some(block);
+            self.values[value].may_reassociate = llvm!(
+                LLVMCanValueUseFastMathFlags(instruction) != 0
+                    && LLVMGetFastMathFlags(instruction) & LLVMFastMathAllowReassoc != 0
+            );
             let (def, operands) = self.instruction(instruction);
             self.define(value, def, &operands);
             instructions.push(value);

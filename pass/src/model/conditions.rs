@@ -23,8 +23,9 @@ impl Symbols<'_> {
         }
         let is_short =
             |cond: &Cond| cond.polys().len() <= MAX_COMPARISONS && cond.polys().into_iter().all(is_small);
-        self.attempt(needs, |this, needs| this.decompose_cond(value, needs).filter(is_short))
-            .or_else(|| Some(Cond::le(1, self.leaf(value, 1, Sign::Unsigned, needs)?)))
+        let cond = self.attempt(needs, |this, needs| this.decompose_cond(value, needs).filter(is_short));
+        *needs = std::mem::take(needs).into_iter().map(Need::firm).collect();
+        cond.or_else(|| Some(Cond::le(1, self.leaf(value, 1, Sign::Unsigned, needs)?)))
     }
 
     fn decompose_cond(&mut self, value: Value, needs: &mut Needs) -> Option<Cond> {

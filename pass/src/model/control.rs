@@ -74,7 +74,7 @@ impl<'a> Control<'a> {
     pub(super) fn rely_on(&mut self, needs: Needs, block: Block) -> Result<()> {
         for need in needs {
             let (block, cond) = match need {
-                Need::Holds(cond) => (block, cond),
+                Need::Holds(cond) | Need::Above(_, cond) => (block, cond),
                 Need::HoldsIn(block, cond) => (block, cond),
                 Need::Uniform(param) => {
                     self.uniform.insert(param);

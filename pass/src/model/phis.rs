@@ -84,7 +84,7 @@ impl Symbols<'_> {
             let Some(poly) = solved.get(&recurrence.placeholder) else { continue };
             let mut needs = Needs::new();
             let resolve = |need: &Need| match need {
-                Need::Holds(cond) if cond.polys().into_iter().any(has_placeholder) => {
+                Need::Holds(cond) | Need::Above(_, cond) if cond.polys().into_iter().any(has_placeholder) => {
                     let cond = cond.substitute(&|atom| solved.get(atom).cloned());
                     (!cond.polys().into_iter().any(has_placeholder))
                         .then_some(Need::HoldsIn(this.latch, cond))
@@ -247,10 +247,9 @@ fn sources<'r>(recurrence: &'r Recurrence, all: &'r [Recurrence]) -> Vec<&'r Rec
     let mut found = vec![recurrence];
     let mut index = 0;
     while let Some(&current) = found.get(index) {
-        let conds = current
-            .needs
-            .iter()
-            .filter_map(|need| if let Need::Holds(cond) = need { Some(cond) } else { None });
+        let conds = current.needs.iter().filter_map(|need| {
+            if let Need::Holds(cond) | Need::Above(_, cond) = need { Some(cond) } else { None }
+        });
         let polys = conds.flat_map(Cond::polys).chain([&current.next]).collect_vec();
         for other in all {
             let is_named = polys.iter().any(|poly| poly.any_atom(&mut |atom| *atom == other.placeholder));

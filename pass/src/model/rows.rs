@@ -2,7 +2,8 @@
 //!
 //! Each row has a pointer and a length of its own, which the nest loads as it goes. The model takes
 //! all rows to be as long as the first and to be disjoint, and the guard scans the table to prove it.
-//! That costs the square of the number of rows, so it is for nests that are at least cubic.
+//! Lengths cost one step for each row, so a nest must be two deep. Reordering needs a step for each
+//! pair of rows, and so three.
 //!
 //! The scan reads only what the original would. It visits inner loops before outer ones, and each
 //! loop's rows in order. The original first touches a row with all other loops in their first

@@ -507,7 +507,7 @@ impl<'a> Translator<'_, 'a> {
         let Some(poly) = symbols.integer_in(value, user, &mut needs) else { return Ok(None) };
         // Data may wrap as it likes and may be overwritten, and neither should fail the guard.
         let is_harmless = |need: &Need| match need {
-            Need::Holds(cond) => cond.is_invariant(),
+            Need::Holds(cond) | Need::Above(_, cond) => cond.is_invariant(),
             Need::HoldsIn(..) | Need::Uniform(_) => false,
             Need::Unchanged(load) => self.control.hoisted.contains(load),
         };

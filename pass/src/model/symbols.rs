@@ -11,7 +11,7 @@ use super::domains::Domains;
 use super::params::{ParamData, Params, range_of};
 use super::rows::Rows;
 use crate::ir::{Binary, Block, CallKind, Cast, Def, Function, Sign, Type, Value};
-use crate::math::{Cond, Extreme, Param, Poly};
+use crate::math::{Atom, Cond, Extreme, Param, Poly};
 use crate::region::{Cfg, Region};
 
 /// What a symbolic result rests on.
@@ -19,12 +19,21 @@ use crate::region::{Cfg, Region};
 pub enum Need {
     /// Wherever the result is used.
     Holds(Cond),
+    /// Like `Holds`, but only for the bits from this one up. A truncation may thus cancel it.
+    Above(u32, Cond),
     /// Wherever this block runs.
     HoldsIn(Block, Cond),
     /// The nest does not overwrite what this load reads.
     Unchanged(Value),
     /// Every row of a table gives the value that this parameter takes from the first.
     Uniform(Param),
+}
+
+impl Need {
+    /// The need of a result in which high bits have reached low ones.
+    pub fn firm(self) -> Need {
+        if let Need::Above(_, cond) = self { Need::Holds(cond) } else { self }
+    }
 }
 
 pub type Needs = BTreeSet<Need>;
@@ -121,7 +130,7 @@ impl<'a> Symbols<'a> {
         let leave =
             |poly: &Poly| last.iter().fold(poly.clone(), |poly, (counter, last)| poly.with(*counter, last));
         needs.extend(own.into_iter().map(|need| match need {
-            Need::Holds(cond) if !last.is_empty() => Need::Holds(cond.map(&leave)),
+            Need::Holds(cond) | Need::Above(_, cond) if !last.is_empty() => Need::Holds(cond.map(&leave)),
             need => need,
         }));
         Some(leave(&poly))
@@ -175,7 +184,20 @@ impl<'a> Symbols<'a> {
         let decomposed =
             self.attempt(needs, |this, needs| this.decompose(value, width, needs).filter(is_small));
         match decomposed {
-            Some(poly) => Some(poly.wrap(width)),
+            Some(poly) => {
+                use Binary::{Add, Mul, Shl, Sub};
+                let def = &self.function[value].def;
+                let is_modular =
+                    matches!(def, Def::Binary(Add | Sub | Mul | Shl) | Def::Cast(_) | Def::Freeze);
+                let matters =
+                    |need: &Need| !matches!(*need, Need::Above(bit, _) if is_modular && bit >= width);
+                *needs = std::mem::take(needs)
+                    .into_iter()
+                    .filter(matters)
+                    .map(|need| if is_modular { need } else { need.firm() })
+                    .collect();
+                Some(poly.wrap(width))
+            }
             None => self.leaf(value, width, Sign::Signed, needs).map(Poly::from),
         }
     }
@@ -211,7 +233,18 @@ impl<'a> Symbols<'a> {
                 is_simple
                     .then(|| Poly::select(cond, if sign == Sign::Signed { -1 } else { 1 }.into(), 0.into()))
             }
-            Def::Cast(Cast::Extend(sign)) => self.exact_operand(value, 0, sign, needs),
+            Def::Cast(Cast::Extend(sign)) => {
+                let (from, poly) =
+                    (self.function[data.operands[0]].ty.int_width()?, self.operand(value, 0, needs)?);
+                let mut fits = Needs::new();
+                let poly = self.exact(&poly, from, sign, &mut fits);
+                needs.extend(
+                    fits.into_iter().map(|need| {
+                        if let Need::Holds(cond) = need { Need::Above(from, cond) } else { need }
+                    }),
+                );
+                Some(poly)
+            }
             // Outside, later code may rely on the very value that `freeze` chose.
             Def::Freeze if is_inside => self.operand(value, 0, needs),
             Def::Phi(_) if is_inside && !self.carried.contains(&value) => self.merge(value, needs),
@@ -232,7 +265,10 @@ impl<'a> Symbols<'a> {
                     needs.insert(Need::Holds(side.holds(&a, &b)));
                     return a.is_affine().then_some(a);
                 }
-                Some(if side == Extreme::Least { a.least(b) } else { greatest(a, b, needs) })
+                let result = if side == Extreme::Least { a.least(b) } else { greatest(a, b, needs) };
+                // As a parameter of its own, an invariant spares isl its cases and keeps the extremes exact.
+                let has_cases = result.any_atom(&mut |atom| matches!(atom, Atom::Derived(_)));
+                (!result.is_invariant() || !has_cases).then_some(result)
             }
             Def::Call { kind: CallKind::SaturatingSub, .. } => {
                 let (a, b) = (
@@ -292,7 +328,9 @@ impl<'a> Symbols<'a> {
             (Binary::Sub, _) => Some(left - right),
             (Binary::Mul, _) => left.checked_mul(&right),
             (Binary::Xor, Some(-1)) => Some(-left - 1),
-            (Binary::Shl, Some(amount)) => Some(left * (1 << shift(amount)?)),
+            (Binary::Shl, Some(amount)) if self.function.int(self.function[value].operands[1]).is_some() => {
+                Some(left * (1 << shift(amount)?))
+            }
             (Binary::Shr(sign), Some(amount)) => {
                 let bits = shift(amount)?;
                 match left.exact_div(1 << bits) {
@@ -347,7 +385,7 @@ impl<'a> Symbols<'a> {
         let mut own = Needs::new();
         let result = evaluate(self, &mut own)?;
         let is_simple = cond.is_affine() && cond.polys().len() <= 2;
-        needs.extend(own.into_iter().map(|need| match need {
+        needs.extend(own.into_iter().map(|need| match need.firm() {
             Need::Holds(holds) if is_simple && !holds.is_invariant() => {
                 Need::Holds(Cond::any([!cond, holds]))
             }
@@ -415,7 +453,7 @@ pub(super) fn is_small(poly: &Poly) -> bool {
     let (mut atoms, mut derived) = (0, 0);
     poly.for_each_atom(|atom| {
         atoms += 1;
-        derived += usize::from(matches!(atom, crate::math::Atom::Derived(_)));
+        derived += usize::from(matches!(atom, Atom::Derived(_)));
     });
     atoms <= MAX_ATOMS && derived <= MAX_DERIVED
 }

@@ -63,6 +63,7 @@ pub fn summary(function: &Function, rewrite: &Rewrite) -> String {
 fn techniques(schedule: &Schedule) -> Vec<&'static str> {
     let own = match schedule {
         Schedule::Kernel(_) => Some("register tiles"),
+        Schedule::Jam(_) => Some("unrolled and jammed"),
         Schedule::Tile(..) => Some("tiled"),
         _ => None,
     };

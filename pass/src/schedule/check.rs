@@ -7,7 +7,7 @@
 
 use itertools::Itertools;
 
-use super::dependences::{Conflict, Privacy, conflicts, distance};
+use super::dependences::{Conflict, Link, Privacy, conflicts, distance};
 use super::tree::{Kernel, Schedule};
 use crate::math::{Cond, Counter, SetExt};
 use crate::model::{Scop, Stmt};
@@ -72,15 +72,25 @@ fn follow(scop: &Scop, schedule: &Schedule, open: Vec<Conflict>, outer: &[Counte
         }
         Schedule::Kernel(Kernel { statement, rows, lanes, reduction }) => {
             covers(*statement, &[*rows, *lanes, *reduction])?;
-            let same_output = Cond::all([rows, lanes].map(|&counter| Cond::equal(distance(counter), 0)));
-            for conflict in &open {
-                // Any other read may be packed long before, and misses what registers hold.
-                demand(conflict.is_update, "packs an operand that the kernel writes")?;
-                demand(conflict.pairs.implies(&same_output)?, "puts dependent instances side by side")?;
-            }
-            demand(carry(open, *reduction)?.is_empty(), "runs dependent instances at once")
+            hold_in_registers(open, &[*rows, *lanes], &[*reduction])
+        }
+        Schedule::Jam(jam) => {
+            covers(jam.statement, &[jam.outputs(), jam.reductions.clone()].concat())?;
+            hold_in_registers(open, &jam.outputs(), &jam.reductions)
         }
     }
+}
+
+/// That the points of `outputs` may run side by side, each with its output in a register.
+fn hold_in_registers(open: Vec<Conflict>, outputs: &[Counter], reductions: &[Counter]) -> Result<()> {
+    let same_output = Cond::all(outputs.iter().map(|&counter| Cond::equal(distance(counter), 0)));
+    for conflict in &open {
+        // Any other read may be packed long before, and misses what registers hold.
+        demand(conflict.link == Link::Update, "reads an operand that its register tile writes")?;
+        demand(conflict.pairs.implies(&same_output)?, "puts dependent instances side by side")?;
+    }
+    let level = reductions.iter().try_fold(open, |open, &counter| carry(open, counter))?;
+    demand(level.is_empty(), "runs dependent instances at once")
 }
 
 /// The pairs that lie in one iteration of a loop, given that none goes back in it.

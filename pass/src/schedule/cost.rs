@@ -4,8 +4,10 @@
 //! three things: the stride of each access in the innermost loop, whether that loop is a recurrence,
 //! and that a deeper loop runs more often.
 
+use super::kernel::type_of;
+use crate::ir::{Function, Type};
 use crate::math::{Counter, Poly};
-use crate::model::{Cell, Element, Statement};
+use crate::model::{Cell, Element, Node, Scop, Statement};
 
 /// The trip count that a loop is taken to have, unless it has a smaller constant one.
 pub const TYPICAL_TRIPS: f64 = 256.0;
@@ -13,8 +15,16 @@ pub const TYPICAL_TRIPS: f64 = 256.0;
 /// The side of a cache tile.
 pub const TILE: i128 = 32;
 
+/// The rows of a tile that is there to overlap recurrences.
+pub const OVERLAPPED_ROWS: i128 = 4;
+
 /// An iteration of a register-tiled kernel, which does many at once.
 pub const KERNEL: f64 = 0.05;
+
+/// An iteration of a tile that reads in place: in vectors, in squares, and beyond the accesses of scalar rows.
+pub const VECTOR_JAM: f64 = 0.2;
+pub const TRANSPOSITION: f64 = 0.75;
+pub const SCALAR_JAM: f64 = 0.5;
 
 /// The wait for the previous iteration's result.
 pub const RECURRENCE: f64 = 3.0;
@@ -83,4 +93,11 @@ pub fn accesses(statement: &Statement, innermost: Counter, partner: Option<Count
         |element: &Element| partner.is_some_and(|partner| Stride::of(element, partner) != Stride::Far);
     elements(statement).map(|element| Stride::of(element, innermost).cost(is_tiled(element))).sum::<f64>()
         + 0.25
+}
+
+/// Whether LLVM may split a reduction into lanes, so that it is no chain.
+pub fn is_reassociable(scop: &Scop, function: &Function, statement: &Statement) -> bool {
+    let root = &statement.value.nodes()[statement.value.root()];
+    matches!(type_of(scop, function, root), Type::Int(_))
+        || matches!(root, Node::Op(op, _) if function[*op].may_reassociate)
 }

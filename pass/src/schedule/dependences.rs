@@ -15,6 +15,16 @@ pub const SINK: u8 = 1;
 /// For each scalar, the loops in each of whose iterations it has a cell of its own.
 pub type Privacy = BTreeMap<Scalar, Vec<Counter>>;
 
+/// How the two accesses of a conflict relate.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Link {
+    /// Both name the cell that both statements assign, as in a reduction.
+    Update,
+    /// One writes what the other reads a constant distance on, in every iteration.
+    Neighbour,
+    Other,
+}
+
 /// Pairs of instances that access one cell, and of which at least one writes it.
 #[derive(Clone)]
 pub struct Conflict {
@@ -22,8 +32,7 @@ pub struct Conflict {
     pub sink: Stmt,
     /// The depth of the loop in which the pairs lie apart, or the number of common loops if none.
     pub depth: usize,
-    /// Both accesses name the cell that both statements assign.
-    pub is_update: bool,
+    pub link: Link,
     /// `[params] -> { SOURCE[source's loops] -> SINK[sink's loops] }`, the source first in the original.
     pub pairs: Set,
 }
@@ -46,19 +55,31 @@ pub fn conflicts(scop: &Scop, privacy: &Privacy) -> Result<Vec<Conflict>> {
             Cell::Scalar(scalar) => same_iteration(&privacy[scalar], SOURCE, SINK),
             Cell::Element(_) => a.coincides(SOURCE, b, SINK),
         };
-        let is_update = |(a, b): (&Cell, &Cell)| a == b && first.target == second.target;
+        let link = |(a, b): (&Cell, &Cell)| {
+            let offsets = a.as_element().zip(b.as_element()).map(|(a, b)| &a.offset - &b.offset);
+            match () {
+                _ if a == b && first.target == second.target => Link::Update,
+                _ if *a == first.target
+                    && second.reads(b)
+                    && offsets.is_none_or(|gap| gap.is_invariant()) =>
+                {
+                    Link::Neighbour
+                }
+                _ => Link::Other,
+            }
+        };
         let share_errno = [first, second].map(|statement| statement.effect) == [Some(Effect::Ordered); 2];
         let meetings = cells
             .into_iter()
-            .map(|pair| (meet(pair), is_update(pair)))
-            .chain(share_errno.then_some((Cond::TRUE, false)))
+            .map(|pair| (meet(pair), link(pair)))
+            .chain(share_errno.then_some((Cond::TRUE, Link::Other)))
             .collect_vec();
         if meetings.is_empty() {
             continue;
         }
         let instances =
             first.domain.in_copy(SOURCE).intersect(&second.domain.in_copy(SINK)).intersect(&scop.context);
-        for (cond, is_update) in meetings {
+        for (cond, link) in meetings {
             let meeting = instances.and(&cond);
             if meeting.is_empty()? {
                 continue;
@@ -66,7 +87,7 @@ pub fn conflicts(scop: &Scop, privacy: &Privacy) -> Result<Vec<Conflict>> {
             for (depth, before) in first.ways_before(SOURCE, second, SINK).iter().enumerate() {
                 let pairs = meeting.and(before);
                 if !pairs.is_empty()? {
-                    conflicts.push(Conflict { source, sink, depth, is_update, pairs });
+                    conflicts.push(Conflict { source, sink, depth, link, pairs });
                 }
             }
         }
@@ -93,14 +114,14 @@ pub struct Dependence {
     pub source: Stmt,
     pub sink: Stmt,
     pub depth: usize,
-    pub is_update: bool,
+    pub link: Link,
     /// One for each common loop, outermost first.
     pub directions: Vec<Direction>,
 }
 
 pub fn summarise(scop: &Scop, conflicts: &[Conflict]) -> Result<Vec<Dependence>> {
     let mut dependences = Vec::new();
-    for &Conflict { source, sink, depth, is_update, ref pairs } in conflicts {
+    for &Conflict { source, sink, depth, link, ref pairs } in conflicts {
         let mut directions = Vec::new();
         for (index, &counter) in
             scop.statements[source].common_loops(&scop.statements[sink]).iter().enumerate()
@@ -116,7 +137,7 @@ pub fn summarise(scop: &Scop, conflicts: &[Conflict]) -> Result<Vec<Dependence>>
                 },
             });
         }
-        let dependence = Dependence { source, sink, depth, is_update, directions };
+        let dependence = Dependence { source, sink, depth, link, directions };
         if !dependences.contains(&dependence) {
             dependences.push(dependence);
         }

@@ -3,11 +3,11 @@
 //! Nothing here knows matrix multiplication. A statement qualifies if one loop reduces into an
 //! output that two other loops index, whatever the operators, types, layouts and bounds.
 
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 
 use super::Setting;
 use super::cost::{self, Stride};
-use super::dependences::{Dependence, Direction};
+use super::dependences::{Dependence, Direction, Link};
 use super::tree::Kernel;
 use crate::ir::{Def, FloatOp, Function, Type};
 use crate::math::{Atom, Cond, Counter, Poly, SetExt};
@@ -50,6 +50,40 @@ impl Shape {
 /// Lane masks are computed in 32 bits, which a larger coefficient might overflow.
 const MAX_MASK_COEFFICIENT: i128 = 1 << 10;
 
+/// The loops of `id` from `depth` inwards, as those that index its output and those that reduce into
+/// it. `None` unless a tile of the output can stay in vector registers while the latter run.
+pub fn split_loops(
+    scop: &Scop,
+    setting: &Setting,
+    id: Stmt,
+    depth: usize,
+    open: &[&Dependence],
+) -> Result<Option<(Vec<Counter>, Vec<Counter>)>> {
+    let statement = &scop.statements[id];
+    let (outputs, reductions): (Vec<Counter>, Vec<Counter>) =
+        (depth..statement.loops.len()).partition_map(|index| {
+            let is_parallel = open.iter().all(|dependence| dependence.directions[index] == Direction::LEVEL);
+            if is_parallel {
+                Either::Left(statement.loops[index])
+            } else {
+                Either::Right(statement.loops[index])
+            }
+        });
+    let indexes = |counter: &Counter| match &statement.target {
+        Cell::Element(element) => element.offset.mentions(*counter),
+        Cell::Scalar(scalar) => scope(scop.statements.values(), *scalar).contains(counter),
+    };
+    let is_possible = setting.target.vector_bytes > 0
+        && statement.when.is_empty()
+        && (1..=2).contains(&outputs.len())
+        && outputs.iter().all(indexes)
+        && !reductions.iter().any(indexes)
+        && (reductions.is_empty() || statement.reads(&statement.target))
+        && open.iter().all(|dependence| dependence.link == Link::Update)
+        && is_vectorisable(scop, setting.function, statement)?;
+    Ok(is_possible.then_some((outputs, reductions)))
+}
+
 /// A kernel for the loops of `id` from `depth` inwards, whose dependences on itself are `open`.
 pub fn find(
     scop: &Scop,
@@ -59,22 +93,8 @@ pub fn find(
     open: &[&Dependence],
 ) -> Result<Option<Kernel>> {
     let statement = &scop.statements[id];
-    let &[_, _, _] = &statement.loops[depth..] else { return Ok(None) };
-    let is_parallel = |&index: &usize| open.iter().all(|d| d.directions[index] == Direction::LEVEL);
-    let (parallel, carrying): (Vec<usize>, Vec<usize>) = (depth..depth + 3).partition(is_parallel);
-    let (&[first, second], &[reduction]) = (&parallel[..], &carrying[..]) else { return Ok(None) };
-    let [first, second, reduction] = [first, second, reduction].map(|index| statement.loops[index]);
-
-    let is_fixed = statement.target.as_element().is_none_or(|element| !element.offset.mentions(reduction));
-    if setting.target.vector_bytes == 0
-        || !is_fixed
-        || !statement.when.is_empty()
-        || !statement.reads(&statement.target)
-        || !open.iter().all(|dependence| dependence.is_update)
-        || !is_vectorisable(scop, setting.function, statement)?
-    {
-        return Ok(None);
-    }
+    let Some((outputs, reductions)) = split_loops(scop, setting, id, depth, open)? else { return Ok(None) };
+    let (&[first, second], &[reduction]) = (&outputs[..], &reductions[..]) else { return Ok(None) };
     // Lanes go where the output is contiguous. An expanded scalar is so in its inner loop.
     let stride = |counter| statement.target.as_element().map(|element| Stride::of(element, counter));
     let (rows, lanes) = if stride(first) < stride(second) { (second, first) } else { (first, second) };

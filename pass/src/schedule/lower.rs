@@ -9,7 +9,7 @@ use super::dependences::Privacy;
 use super::plan::{Access, Assign, Base, Code, Operand, Plan, Register, Tile};
 use super::scan::Position;
 use super::tree::Schedule;
-use super::{Setting, packing};
+use super::{Setting, jam, packing};
 use crate::math::{Cond, Counter, Poly, Set, range};
 use crate::model::{Cell, Scalar, Scop, Stmt};
 use crate::refusal::{Refusal, Result};
@@ -102,6 +102,7 @@ impl Lowering<'_> {
                     .iter()
                     .rfold(assign, |code, (cell, truth)| Code::When(boolean(cell), *truth, Box::new(code)))
             }
+            Schedule::Jam(this) => jam::lower(self, this, at)?,
             Schedule::Kernel(kernel) => packing::lower(self, kernel, at)?,
             &Schedule::Loop(counter, ref body) | &Schedule::Tile(counter, _, ref body) => {
                 let header = match *node {

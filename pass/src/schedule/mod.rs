@@ -6,8 +6,10 @@
 mod check;
 mod cost;
 mod dependences;
+mod jam;
 mod kernel;
 mod lower;
+mod masks;
 mod packing;
 pub mod plan;
 mod planner;

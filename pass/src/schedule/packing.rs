@@ -14,11 +14,10 @@
 //! A tile that is not wholly inside the domain masks each access to the elements that the original
 //! accesses. So nothing is read past an array's end, and no neighbour's output is written back.
 
-use itertools::Itertools;
-
 use super::cost::{CACHE_LINE, Stride};
 use super::kernel::{self, Shape, Varies};
 use super::lower::Lowering;
+use super::masks::{Masks, on_corners};
 use super::plan::{Access, Assign, Axis, Base, Code, Operand, Register, Tile};
 use super::scan::{Header, Position};
 use super::tree::Kernel;
@@ -228,34 +227,18 @@ impl Builder<'_, '_> {
         Ok(Code::either(is_whole, assign(part.map_reads(|cell| self.lowering.operand(cell))), assign(masked)))
     }
 
-    /// Masks each read to the elements that some instance of the kernel reads.
-    fn masked(&self, value: &Expr<Operand>, at: &Position, tile: &Tile) -> Result<Expr<Operand>> {
-        let mut masked = value.clone();
-        for operand in value.reads() {
-            if let Operand::Memory(access) = operand
-                && self.packed.iter().all(|(_, packed)| packed != access)
-            {
-                masked = masked.replace(operand, &Expr::read(Operand::Memory(self.mask(access, at, tile)?)));
-            }
+    fn masks<'m>(&'m self, at: &'m Position, tile: &'m Tile) -> Masks<'m> {
+        Masks {
+            domain: &self.domain,
+            at,
+            tile,
+            inner: vec![self.kernel.rows, self.kernel.lanes, self.kernel.reduction],
         }
-        Ok(masked)
     }
 
-    fn mask(&self, access: &Access, at: &Position, tile: &Tile) -> Result<Access> {
-        let &Kernel { rows, lanes, reduction, .. } = self.kernel;
-        let (used, unused): (Vec<_>, Vec<_>) =
-            [rows, lanes, reduction].into_iter().partition(|&c| access.offset.mentions(c));
-        // { [outer counters, used] : ∃ unused : domain }, without what the loops and the tile imply.
-        let accessed = self
-            .domain
-            .exists(|variable| variable.as_counter().is_some_and(|counter| unused.contains(&counter)));
-        let axes = tile
-            .rows
-            .iter()
-            .chain(tile.lanes.iter().map(|(axis, _)| axis))
-            .filter(|axis| used.contains(&axis.counter));
-        let known = at.enforced.and(&Cond::all(axes.map(|axis| Cond::le(&axis.origin, axis.counter))));
-        Ok(Access { mask: accessed.simplify().gist(&known).to_cond()?, ..access.clone() })
+    /// Packed operands are padded, and need no mask.
+    fn masked(&self, value: &Expr<Operand>, at: &Position, tile: &Tile) -> Result<Expr<Operand>> {
+        self.masks(at, tile).reads(value, |access| self.packed.iter().all(|(_, packed)| packed != access))
     }
 
     /// A whole tile, and for the edges a masked tile of each width.
@@ -300,23 +283,16 @@ impl Builder<'_, '_> {
         let is_whole = Cond::all([at_step(steps.low()), at_step(steps.high())]);
 
         let run = |tile: Tile, output: &Access, value: &Expr<Operand>, mask: &Cond, unroll| {
-            let assign = |target, value, mask| {
-                Code::Assign(Assign {
-                    target,
-                    value,
-                    tile: tile.clone(),
-                    mask,
-                    statement: self.kernel.statement,
-                })
+            let update = Assign {
+                target: Operand::Memory(output.clone()),
+                value: value.clone(),
+                tile,
+                mask: mask.clone(),
+                statement: self.kernel.statement,
             };
-            let (held, stored) = (Operand::Register(Register::Accumulator), Operand::Memory(output.clone()));
-            Code::Sequence(vec![
-                assign(held.clone(), Expr::read(stored.clone()), Cond::TRUE),
-                steps.finished(unroll, assign(held.clone(), value.clone(), mask.clone())),
-                assign(stored, Expr::read(held), Cond::TRUE),
-            ])
+            update.in_registers(|step| steps.finished(unroll, step))
         };
-        let edge_output = self.mask(&output, at, &whole_tile)?;
+        let edge_output = self.masks(at, &whole_tile).access(&output)?;
         let edge_value = self.masked(&value, &steps.inside, &whole_tile)?;
         let edge = |vectors| run(tile(vectors), &edge_output, &edge_value, &is_active, 1);
         let edges = (1..self.shape.vectors).rev().fold(edge(self.shape.vectors), |wider, vectors| {
@@ -337,24 +313,5 @@ impl Builder<'_, '_> {
         ]);
         let is_needed = Cond::all([at.residue(&self.domain, &[])?, Cond::le(steps.low(), steps.high())]);
         Ok(Code::when(is_needed, Code::either(is_whole, whole, edges)))
-    }
-}
-
-/// That a convex condition holds all over a tile, which it does if it holds on the corners.
-fn on_corners(cond: &Cond, tile: &Tile) -> Cond {
-    let axes = tile.rows.iter().chain(tile.lanes.iter().map(|(axis, _)| axis)).collect_vec();
-    let worst = |poly: &Poly| {
-        axes.iter().fold(poly.clone(), |poly, Axis { counter, origin, length }| {
-            let falls =
-                poly.stride(*counter).and_then(|stride| stride.as_constant()).expect("a linear constraint")
-                    < 0;
-            poly.with(*counter, &(origin + if falls { i128::from(length - 1) } else { 0 }))
-        })
-    };
-    match cond {
-        Cond::NonNegative(poly) => Cond::non_negative(worst(poly)),
-        Cond::Zero(poly) => on_corners(&Cond::between(0, poly, 0), tile),
-        Cond::All(parts) => Cond::all(parts.iter().map(|part| on_corners(part, tile))),
-        Cond::Any(parts) => Cond::any(parts.iter().map(|part| on_corners(part, tile))),
     }
 }

@@ -109,6 +109,12 @@ pub struct Axis {
     pub length: u32,
 }
 
+impl Tile {
+    pub fn axes(&self) -> impl Iterator<Item = &Axis> {
+        self.rows.iter().chain(self.lanes.iter().map(|(axis, _)| axis))
+    }
+}
+
 impl Code {
     pub const NOTHING: Code = Code::Sequence(Vec::new());
 
@@ -144,6 +150,21 @@ impl Code {
 }
 
 impl Assign {
+    /// Loads the target into the accumulator, lets `repeat` run this assignment on that, and stores it.
+    pub fn in_registers(self, repeat: impl FnOnce(Code) -> Code) -> Code {
+        let (stored, held) = (self.target.clone(), Operand::Register(Register::Accumulator));
+        let copy = |target: &Operand, source: &Operand| {
+            Code::Assign(Assign {
+                target: target.clone(),
+                value: Expr::read(source.clone()),
+                mask: Cond::TRUE,
+                ..self.clone()
+            })
+        };
+        let (load, store) = (copy(&held, &stored), copy(&stored, &held));
+        Code::Sequence(vec![load, repeat(Code::Assign(Assign { target: held, ..self })), store])
+    }
+
     pub fn accesses(&self) -> impl Iterator<Item = &Access> {
         let operands = std::iter::once(&self.target).chain(self.value.reads());
         operands.filter_map(|operand| if let Operand::Memory(access) = operand { Some(access) } else { None })

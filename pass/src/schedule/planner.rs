@@ -12,10 +12,10 @@ use petgraph::algo::{has_path_connecting, tarjan_scc};
 use petgraph::graphmap::DiGraphMap;
 
 use super::cost::{self, Stride};
-use super::dependences::{Dependence, Direction};
+use super::dependences::{Dependence, Direction, Link};
 use super::tree::Schedule;
 use super::work::Trips;
-use super::{Setting, kernel};
+use super::{Setting, jam, kernel};
 use crate::math::Counter;
 use crate::model::{Scop, Stmt, scope};
 use crate::refusal::Result;
@@ -60,6 +60,14 @@ impl Planner<'_> {
             let cost =
                 cost::KERNEL * kernel::waste(rows, lanes) * self.iterations(&self.loops(statement)[depth..]);
             rivals.push(Choice { schedule: Schedule::Kernel(kernel), cost });
+        }
+        if let &[statement] = group
+            && let Some((schedule, cost)) =
+                jam::find(self.scop, self.setting, statement, depth, &self.open(group, depth))?
+            && let Some(Schedule::Jam(jam)) = schedule.path_to(group).last()
+            && jam.outputs().into_iter().all(|counter| self.run(group, counter) >= cost::TILE as f64)
+        {
+            rivals.push(Choice { cost: cost * self.iterations(&self.loops(statement)[depth..]), schedule });
         }
         if let Some(rival) = rivals.into_iter().min_by(|a, b| a.cost.total_cmp(&b.cost))
             && rival.cost < best.cost * WORTHWHILE
@@ -125,20 +133,35 @@ impl Planner<'_> {
         let (&innermost, outer) = order.split_last().expect("a band has a loop");
         let position =
             |counter| self.loops(group[0]).iter().position(|&c| c == counter).expect("a loop of the band");
-        let is_recurrence = self.open(group, depth).iter().any(|dependence| {
-            let direction = |counter| dependence.directions[position(counter)];
-            direction(innermost).forward && outer.iter().all(|&counter| direction(counter).level)
-        });
+        let chains = self
+            .open(group, depth)
+            .into_iter()
+            .filter(|dependence| {
+                let direction = |counter| dependence.directions[position(counter)];
+                let waits = match dependence.link {
+                    Link::Update => !cost::is_reassociable(
+                        self.scop,
+                        self.setting.function,
+                        &self.scop.statements[dependence.sink],
+                    ),
+                    link => link == Link::Neighbour,
+                };
+                waits && direction(innermost).forward && outer.iter().all(|&counter| direction(counter).level)
+            })
+            .collect_vec();
         let accesses: f64 =
             group.iter().map(|&s| cost::accesses(&self.scop.statements[s], innermost, partner)).sum();
         // Short rows let the processor overlap one row's chain with the next row's.
-        let carries_rows = |partner| {
-            self.open(group, depth)
-                .iter()
-                .all(|d| !d.is_update || d.directions[position(partner)] == Direction::LEVEL)
+        let is_reduction = self
+            .open(group, depth)
+            .iter()
+            .any(|d| d.link == Link::Update && d.directions[position(innermost)] != Direction::LEVEL);
+        let is_overlapped = !chains.is_empty() && partner.is_some() && !is_reduction;
+        let wait = match (chains.is_empty(), is_overlapped) {
+            (true, _) => 0.0,
+            (false, true) => cost::RECURRENCE / 2.0,
+            (false, false) => cost::RECURRENCE,
         };
-        let chains = if partner.is_some_and(carries_rows) { 2.0 } else { 1.0 };
-        let wait = if is_recurrence { cost::RECURRENCE / chains } else { 0.0 };
         let run = if partner.is_some() {
             self.run(group, innermost).min(cost::TILE as f64)
         } else {
@@ -151,8 +174,15 @@ impl Planner<'_> {
             None => Schedule::nest(order, body),
             Some(partner) => {
                 let (around, tiled) = order.split_at(order.len() - 2);
-                let tile = |body, &counter| Schedule::Tile(counter, self.setting.tile(), Box::new(body));
-                Schedule::nest(around, [innermost, partner].iter().fold(Schedule::nest(tiled, body), tile))
+                // Few rows are enough for overlap, and more streams than that defeat the prefetcher.
+                let rows = if is_overlapped {
+                    self.setting.tile().min(cost::OVERLAPPED_ROWS)
+                } else {
+                    self.setting.tile()
+                };
+                let row =
+                    Schedule::Tile(innermost, self.setting.tile(), Box::new(Schedule::nest(tiled, body)));
+                Schedule::nest(around, Schedule::Tile(partner, rows, Box::new(row)))
             }
         };
         Choice { schedule, cost }

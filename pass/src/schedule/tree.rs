@@ -14,6 +14,7 @@ pub enum Schedule {
     Tile(Counter, i128, Box<Schedule>),
     Statement(Stmt),
     Kernel(Kernel),
+    Jam(Jam),
 }
 
 /// The remaining loops of one statement, as a tile of outputs that is held in registers.
@@ -26,6 +27,22 @@ pub struct Kernel {
     pub rows: Counter,
     pub lanes: Counter,
     pub reduction: Counter,
+}
+
+/// Like a [`Kernel`], but with no packing and no blocks: the tile reads its operands in place.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Jam {
+    pub statement: Stmt,
+    pub rows: Option<Counter>,
+    pub lanes: Option<Counter>,
+    /// In their original order.
+    pub reductions: Vec<Counter>,
+}
+
+impl Jam {
+    pub fn outputs(&self) -> Vec<Counter> {
+        self.rows.into_iter().chain(self.lanes).collect()
+    }
 }
 
 impl Schedule {
@@ -44,13 +61,15 @@ impl Schedule {
         match self {
             Schedule::Sequence(parts) => parts,
             Schedule::Loop(_, body) | Schedule::Tile(_, _, body) => std::slice::from_ref(body),
-            Schedule::Statement(_) | Schedule::Kernel(_) => &[],
+            Schedule::Statement(_) | Schedule::Kernel(_) | Schedule::Jam(_) => &[],
         }
     }
 
     pub fn statements(&self) -> Vec<Stmt> {
         match self {
-            Schedule::Statement(statement) | Schedule::Kernel(Kernel { statement, .. }) => vec![*statement],
+            Schedule::Statement(statement)
+            | Schedule::Kernel(Kernel { statement, .. })
+            | Schedule::Jam(Jam { statement, .. }) => vec![*statement],
             _ => self.children().iter().flat_map(Schedule::statements).collect(),
         }
     }

@@ -108,6 +108,9 @@ pub fn threshold(scop: &Scop, setting: &Setting, schedule: &Schedule, trips: &Tr
             let loops = vec![kernel.rows, kernel.lanes, kernel.reduction];
             (loops.clone(), loops, KERNEL_EXTENT, KERNEL_ITERATIONS)
         }
+        Some(Schedule::Jam(jam)) => {
+            (statement.loops.clone(), jam.outputs(), REORDER_EXTENT, REORDER_ITERATIONS)
+        }
         _ => {
             let counter =
                 |node: &&Schedule| if let Schedule::Loop(counter, _) = node { Some(*counter) } else { None };
