@@ -1,6 +1,7 @@
 #![allow(warnings, arithmetic_overflow)]
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hint::black_box;
 use std::panic::{self, AssertUnwindSafe};
 
 #[repr(C)]
@@ -20,6 +21,15 @@ pub struct Report {
     counter: u64,
     stored: u64,
     scalars: u64,
+    error: u64,
+}
+
+type Pointer = *mut u8;
+
+#[repr(C)]
+pub struct Row {
+    data: Pointer,
+    len: u64,
 }
 
 type Entry = unsafe fn(*const i64, *const i64, *const View);
@@ -34,6 +44,21 @@ fn MIN<T: PartialOrd>(a: T, b: T) -> T {
 #[inline(always)]
 fn MAX<T: PartialOrd>(a: T, b: T) -> T {
     if a > b { a } else { b }
+}
+
+#[inline(always)]
+unsafe fn MEMSET(target: *mut u8, byte: u8, size: u64) {
+    target.write_bytes(byte, size as usize)
+}
+
+#[inline(always)]
+unsafe fn MEMCPY(target: *mut u8, source: *const u8, size: u64) {
+    target.copy_from_nonoverlapping(source, size as usize)
+}
+
+#[inline(always)]
+unsafe fn MEMMOVE(target: *mut u8, source: *const u8, size: u64) {
+    target.copy_from(source, size as usize)
 }
 
 #[cold]
@@ -56,6 +81,16 @@ unsafe fn observe(bits: u64) {
 // A NaN's sign and payload are open.
 unsafe fn observe_float(value: f64) {
     observe(if value == value { value.to_bits() } else { 1 })
+}
+
+#[inline(never)]
+unsafe fn opaque(bits: u64) {
+    observe(black_box(bits))
+}
+
+#[inline(never)]
+unsafe fn opaque_float(value: f64) {
+    observe_float(black_box(value))
 }
 
 struct Cleanup;

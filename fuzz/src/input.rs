@@ -4,15 +4,17 @@
 use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 
-use crate::program::{Array, Layout, MAX_RANK, Param, Passing, Program, Strides};
+use crate::program::{Array, Entry, Layout, MAX_RANK, Param, Passing, Program, Strides};
 use crate::random::Draw;
 use crate::survey::{Budget, Extent, survey};
+use crate::table::{Arrangement, Table};
 use crate::types::Type;
 
 /// The name of the input on which a program is expected to take the fast path.
 pub const ORDINARY: &str = "ordinary";
 
 const MAX_ELEMENTS: u64 = 1 << 18;
+const MAX_ROWS: u64 = 1 << 13;
 const GENEROUS: Budget = Budget { limit: MAX_ELEMENTS, iterations: 150_000, events: 20_000 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -46,6 +48,8 @@ pub struct Placement {
     pub len: u64,
     pub dim: [u64; MAX_RANK],
     pub stride: [u64; MAX_RANK],
+    /// Its rows, counted from `start`, if it is a table.
+    pub table: Option<Table>,
 }
 
 /// How rows follow each other.
@@ -55,6 +59,10 @@ enum Rows {
     Padded,
     /// They overlap, or have strides that a guard does not expect.
     Odd,
+    /// They are disjoint, but tables are scattered and run-time strides permuted or scaled.
+    Scattered,
+    /// One table has this arrangement.
+    Faulty(Arrangement),
 }
 
 /// How limits compare with what the program needs.
@@ -101,6 +109,25 @@ pub fn inputs(program: &Program) -> Vec<Input> {
             input.special = true;
             input.scalars.iter_mut().for_each(|scalar| *scalar %= 2);
         }
+    }
+    if program.arrays.iter().any(Array::is_table) {
+        let faults = [
+            ("aliased-rows", Arrangement::Aliased, 3),
+            ("short-row", Arrangement::Short, 2),
+            ("triangular", Arrangement::Triangular, 1),
+        ];
+        for (name, arrangement, times) in faults {
+            let trial = p.sized(5, 24, Rows::Faulty(arrangement));
+            for _ in 0..times {
+                p.add(name, &trial, Fit::Exact);
+            }
+        }
+    }
+    if program.arrays.iter().any(|array| array.is_table() || array.layout == Layout::Shaped(Strides::Any)) {
+        let trial = p.sized(9, 33, Rows::Scattered);
+        p.add("scattered", &trial, Fit::Exact);
+        p.add("scattered", &trial, Fit::Exact);
+        p.add_overlapping(&trial);
     }
     let trial = p.ordinary(Rows::Padded);
     p.add(ORDINARY, &trial, Fit::Roomy);
@@ -150,7 +177,7 @@ impl Planner<'_> {
 
     fn pitch(&mut self, row: u64, rows: Rows) -> u64 {
         match rows {
-            Rows::Tight => row,
+            Rows::Tight | Rows::Scattered | Rows::Faulty(_) => row,
             Rows::Padded => row + self.rng.u64(..4),
             Rows::Odd => self.rng.pick(&[0, 1, row / 2, row.saturating_sub(1), row.saturating_sub(1), row]),
         }
@@ -207,10 +234,16 @@ impl Planner<'_> {
     fn add(&mut self, name: &str, trial: &Option<Trial>, fit: Fit) -> Option<&mut Input> {
         let (program, trial) = (self.program, trial.as_ref()?);
         let short = self.rng.choice(0..program.arrays.len());
+        let tables: Vec<_> = (0..program.arrays.len()).filter(|&id| program.arrays[id].is_table()).collect();
+        let faulty = self.rng.choice(tables);
         let (mut buffers, mut arrays) = (vec![], vec![]);
         for (id, (array, extent)) in program.arrays.iter().zip(&trial.extents).enumerate() {
             let fit = if fit == Fit::Short && short != Some(id) { Fit::Exact } else { fit };
-            let mut placement = self.place(id, array, extent, trial.rows, fit)?;
+            let rows = match trial.rows {
+                Rows::Faulty(_) if faulty != Some(id) => Rows::Tight,
+                rows => rows,
+            };
+            let mut placement = self.place(id, array, extent, rows, fit)?;
             let (element, writable) = (array.element, array.written);
             buffers.push(Buffer { element, len: placement.len, writable, low: self.rng.bool() });
             // A slice must not lie about its length.
@@ -242,11 +275,34 @@ impl Planner<'_> {
             Fit::Short => *changed = changed.saturating_sub(1),
         }
 
+        if let Layout::Table(entry) = array.layout {
+            let arrangement = match rows {
+                Rows::Tight => Arrangement::InOrder,
+                Rows::Padded | Rows::Scattered => Arrangement::Scattered,
+                Rows::Odd => Arrangement::Aliased,
+                Rows::Faulty(arrangement) => arrangement,
+            };
+            let count = Some(dim[..checks - 1].iter().product()).filter(|&count: &u64| count <= MAX_ROWS)?;
+            let (width, longest) = (dim[checks - 1], extent.least_failure);
+            let table =
+                Table::new(&mut self.rng, entry == Entry::Row, count as usize, width, longest, arrangement);
+            let (len, stride) = (table.span(), [0; MAX_RANK]);
+            return (len <= MAX_ELEMENTS).then_some(Placement {
+                buffer,
+                start: 0,
+                len,
+                dim,
+                stride,
+                table: Some(table),
+            });
+        }
+
         let mut order: Vec<usize> = (0..checks).rev().collect();
         let (mut stride, mut next) = ([0; MAX_RANK], 1);
-        if array.layout == Layout::Shaped(Strides::Any) && rows == Rows::Odd {
+        let strided = array.layout == Layout::Shaped(Strides::Any);
+        if strided && matches!(rows, Rows::Odd | Rows::Scattered) {
             self.rng.shuffle(&mut order);
-            next = self.rng.u64(1..=2);
+            next = self.rng.pick(&[1, 1, 2, 3]);
         }
         for d in order {
             stride[d] = next;
@@ -256,9 +312,12 @@ impl Planner<'_> {
                 self.pitch(dim[d], rows)
             };
         }
+        if strided && rows == Rows::Odd && self.rng.percent(30) {
+            stride[self.rng.usize(..checks)] = 0;
+        }
         let last: Option<u64> = (0..checks).map(|d| Some(dim[d].checked_sub(1)? * stride[d])).sum();
         let len = last.map_or(0, |last| last + 1);
-        (len <= MAX_ELEMENTS).then_some(Placement { buffer, start: 0, len, dim, stride })
+        (len <= MAX_ELEMENTS).then_some(Placement { buffer, start: 0, len, dim, stride, table: None })
     }
 
     /// Adds an input in which a written array shares its buffer with another of the same type.
@@ -275,7 +334,7 @@ impl Planner<'_> {
         let len = input.arrays[lower].len;
         let (last, anywhere) = (len.saturating_sub(1), rng.u64(..=len));
         let start = if exclusive { len } else { rng.pick(&[0, 1, anywhere, last, last, len]) };
-        input.arrays[upper] = Placement { buffer: lower, start, ..input.arrays[upper] };
+        (input.arrays[upper].buffer, input.arrays[upper].start) = (lower, start);
         input.buffers[lower].len = len.max(start + input.arrays[upper].len);
         input.buffers[lower].writable = true;
         input.buffers[upper].len = 0;

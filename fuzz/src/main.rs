@@ -18,6 +18,7 @@ mod remarks;
 mod runner;
 mod shrink;
 mod survey;
+mod table;
 mod tools;
 mod types;
 

@@ -24,8 +24,22 @@ impl Fenced {
     pub fn new(buffer: &Buffer, rng: &mut Rng, special: bool) -> Result<Self> {
         let size =
             (buffer.len as usize * buffer.element.bytes()).max(1).next_multiple_of(region::page::size());
-        let allocation = region::alloc(size + 2 * FENCE, Protection::NONE)?;
-        let initial = random_data(buffer.element, size, rng, special);
+        Self::holding(buffer, random_data(buffer.element, size, rng, special))
+    }
+
+    /// Read-only words that end at the page above.
+    pub fn table(words: &[u64]) -> Result<Self> {
+        let size = size_of_val(words);
+        let mut initial = vec![0; size.max(1).next_multiple_of(region::page::size()) - size];
+        initial.extend(words.iter().flat_map(|word| word.to_ne_bytes()));
+        Self::holding(
+            &Buffer { element: Type::U64, len: words.len() as u64, writable: false, low: false },
+            initial,
+        )
+    }
+
+    fn holding(buffer: &Buffer, initial: Vec<u8>) -> Result<Self> {
+        let allocation = region::alloc(initial.len() + 2 * FENCE, Protection::NONE)?;
         let mut fenced = Fenced { allocation, buffer: buffer.clone(), initial };
         fenced.protect(Protection::READ_WRITE)?;
         fenced.reset();

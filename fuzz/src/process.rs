@@ -39,10 +39,10 @@ impl Finished {
 }
 
 /// Runs `command` in `dir`. `timeout` ends its descendants too, such as a compiler driver's.
-pub fn run(command: &Command, dir: &Path, seconds: u32) -> Result<Finished> {
+pub fn run(command: &Command, dir: &Path, seconds: impl Into<f64>) -> Result<Finished> {
     let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
     let usage = Command::new("timeout")
-        .args(["--kill-after=5", &seconds.to_string()])
+        .args(["--kill-after=5", &seconds.into().to_string()])
         .arg(command.get_program())
         .args(command.get_args())
         .envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))))

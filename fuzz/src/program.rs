@@ -10,6 +10,9 @@ use crate::types::Type;
 
 pub const MAX_RANK: usize = 3;
 
+/// Data-dependent subscripts are reduced modulo this.
+pub const INDIRECT_RANGE: u64 = 61;
+
 /// Positions in [`Program::params`], [`Program::arrays`] and [`Program::scalars`], and a counter's number.
 pub type ParamId = usize;
 pub type ArrayId = usize;
@@ -43,9 +46,10 @@ impl Program {
         match value {
             Value::Const(ty, _) | Value::Cast(ty, _) => *ty,
             Value::Load(access) => self.arrays[access.array].element,
+            Value::Gather(array, _) => self.arrays[*array].element,
             Value::Scalar(scalar) => self.scalars[*scalar].ty,
             Value::Index(_) => self.style.counter,
-            Value::Binary(_, left, _) => self.type_of(left),
+            Value::Binary(_, left, _) | Value::Math(_, left) => self.type_of(left),
         }
     }
 }
@@ -144,6 +148,17 @@ pub enum Layout {
     Flat { pitches: Vec<Index>, offset: Option<Index> },
     /// One check for each dimension.
     Shaped(Strides),
+    /// The last subscript indexes a row, which the others find in a dense table. One check for each.
+    Table(Entry),
+}
+
+/// What a table holds for each row.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Entry {
+    /// Rows share one length, as with `double **`.
+    Pointer,
+    /// A pointer and a length, as with `Vec<Vec<T>>`.
+    Row,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -159,6 +174,10 @@ pub enum Strides {
 impl Array {
     pub fn is_flat(&self) -> bool {
         matches!(self.layout, Layout::Flat { .. })
+    }
+
+    pub fn is_table(&self) -> bool {
+        matches!(self.layout, Layout::Table(_))
     }
 
     /// What an access with these subscripts compares with the array's limits, in order.
@@ -185,6 +204,40 @@ pub enum Stmt {
     /// Evaluates the value, then checks the access.
     Store(Access, Value),
     Assign(ScalarId, Value),
+    /// Adds one to the element of a flat array that an integer selects, as a histogram does.
+    Count(ArrayId, Value),
+    /// Passes a value to a function that the optimiser cannot see into.
+    Call(Value),
+    Block(Block),
+    /// Exchanges two arrays of one type and layout, with their limits and strides.
+    Swap(ArrayId, ArrayId),
+    Break,
+    Return,
+}
+
+/// A `memset` or `memcpy` along the last dimension, if `count` is positive. Both ends are checked.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Block {
+    pub target: Access,
+    pub source: Source,
+    /// A parameter or a constant.
+    pub count: Index,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Source {
+    Byte(u8),
+    Row(Access),
+}
+
+impl Block {
+    /// The last element of the run that starts at `first`.
+    pub fn last(&self, first: &Access) -> Access {
+        let mut last = first.clone();
+        let column = last.subscripts.last_mut().expect("an array has a dimension");
+        *column = column.clone() + self.count.clone().shifted(-1);
+        last
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -302,6 +355,10 @@ pub enum Value {
     Index(Index),
     Cast(Type, Box<Value>),
     Binary(Op, Box<Value>, Box<Value>),
+    /// The element of a flat array that an integer selects.
+    Gather(ArrayId, Box<Value>),
+    /// A function of C's maths library, which may set `errno`.
+    Math(&'static str, Box<Value>),
 }
 
 impl Value {

@@ -47,6 +47,8 @@ struct Report {
     counter: u64,
     stored: u64,
     scalars: u64,
+    /// `errno`, in C.
+    error: u64,
 }
 
 type Run = unsafe extern "C" fn(*const c_void, *const i64, *const i64, *const View, *mut Report);
@@ -70,12 +72,7 @@ impl Kernel {
         }
     }
 
-    fn call(&self, input: &Input, buffers: &mut [Fenced]) -> (Report, Vec<Vec<u8>>) {
-        let views = input.arrays.iter().map(|array| {
-            let data = buffers[array.buffer].address(array.start);
-            View { data, len: array.len, dim: array.dim, stride: array.stride }
-        });
-        let views: Vec<View> = views.collect();
+    fn call(&self, input: &Input, views: &[View], buffers: &mut [Fenced]) -> (Report, Vec<Vec<u8>>) {
         let mut report = Report::default();
         // SAFETY: the input was made for this entry, and surveyed. A miscompiled kernel harms only this process.
         unsafe {
@@ -83,6 +80,27 @@ impl Kernel {
         };
         (report, buffers.iter_mut().map(Fenced::take).collect())
     }
+}
+
+/// The arrays' views, and the tables of rows that they point to.
+fn views(input: &Input, buffers: &mut [Fenced]) -> Result<(Vec<View>, Vec<Fenced>)> {
+    let (mut views, mut tables) = (vec![], vec![]);
+    for array in &input.arrays {
+        let buffer = &mut buffers[array.buffer];
+        let (mut data, mut len) = (buffer.address(array.start), array.len);
+        if let Some(table) = &array.table {
+            let mut words = vec![];
+            for &(start, len) in &table.rows {
+                words.push(buffer.address(array.start + start) as u64);
+                words.extend(table.with_lengths.then_some(len));
+            }
+            let mut fenced = Fenced::table(&words)?;
+            (data, len) = (fenced.address(0), table.rows.len() as u64);
+            tables.push(fenced);
+        }
+        views.push(View { data, len, dim: array.dim, stride: array.stride });
+    }
+    Ok((views, tables))
 }
 
 /// Compare two builds of one program, as campaigns and saved failures do
@@ -104,10 +122,11 @@ impl Compare {
             let mut rng = Rng::with_seed(input.data);
             let buffers = input.buffers.iter().map(|buffer| Fenced::new(buffer, &mut rng, input.special));
             let mut buffers = buffers.collect::<Result<Vec<_>>>()?;
+            let (views, _tables) = views(input, &mut buffers)?;
             eprintln!("{REFERENCE}{position}");
-            let (expected, expected_memory) = reference.call(input, &mut buffers);
+            let (expected, expected_memory) = reference.call(input, &views, &mut buffers);
             eprintln!("{CANDIDATE}{position}");
-            let (actual, actual_memory) = candidate.call(input, &mut buffers);
+            let (actual, actual_memory) = candidate.call(input, &views, &mut buffers);
 
             let in_report = (actual != expected).then(|| format!("{actual:?}, not {expected:?}"));
             let in_memory = |(id, buffer): (usize, &Fenced)| {

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use crate::program::{
     Access, Check, Condition, CounterId, DeadEnd, Index, Layout, Op, Order, Overflow, Passing, Program,
-    Range, Stmt, Style, Value,
+    Range, Source, Stmt, Style, Value,
 };
 use crate::types::Type;
 
@@ -72,7 +72,7 @@ fn inside(stmt: &Stmt, edit: impl Fn(&[Stmt]) -> Vec<Vec<Stmt>>) -> Vec<Stmt> {
             let arms = pairs(then, edit(then), otherwise, edit(otherwise));
             arms.map(|(then, otherwise)| Stmt::If(condition.clone(), then, otherwise)).collect()
         }
-        Stmt::Store(..) | Stmt::Assign(..) => vec![],
+        _ => vec![],
     }
 }
 
@@ -92,7 +92,7 @@ fn cuts(body: &[Stmt]) -> Vec<Vec<Stmt>> {
                 replacements.push(body);
             }
             Stmt::If(_, then, otherwise) => replacements.extend([then.clone(), otherwise.clone()]),
-            Stmt::Store(..) | Stmt::Assign(..) => {}
+            _ => {}
         }
         replacements.extend(inside(stmt, cuts).into_iter().map(|stmt| vec![stmt]));
         replacements
@@ -124,7 +124,14 @@ impl Pin<'_> {
                     self.indices(&mut access.subscripts);
                     self.value(value);
                 }
-                Stmt::Assign(_, value) => self.value(value),
+                Stmt::Assign(_, value) | Stmt::Count(_, value) | Stmt::Call(value) => self.value(value),
+                Stmt::Block(block) => {
+                    self.indices(&mut block.target.subscripts);
+                    if let Source::Row(source) = &mut block.source {
+                        self.indices(&mut source.subscripts);
+                    }
+                }
+                Stmt::Swap(..) | Stmt::Break | Stmt::Return => {}
             }
         }
     }
@@ -134,7 +141,7 @@ impl Pin<'_> {
             Value::Const(..) | Value::Scalar(_) => {}
             Value::Load(access) => self.indices(&mut access.subscripts),
             Value::Index(index) => self.indices([index]),
-            Value::Cast(_, value) => self.value(value),
+            Value::Cast(_, value) | Value::Gather(_, value) | Value::Math(_, value) => self.value(value),
             Value::Binary(_, left, right) => [left, right].into_iter().for_each(|value| self.value(value)),
         }
     }
@@ -162,7 +169,13 @@ impl Simplifier<'_> {
                 Stmt::For(range, body) => {
                     ranges(range).into_iter().map(|new| Stmt::For(new, body.clone())).collect()
                 }
-                Stmt::If(..) => vec![],
+                Stmt::If(..)
+                | Stmt::Count(..)
+                | Stmt::Block(_)
+                | Stmt::Swap(..)
+                | Stmt::Break
+                | Stmt::Return => vec![],
+                Stmt::Call(value) => self.values(value).into_iter().map(Stmt::Call).collect(),
                 Stmt::Store(access, value) => {
                     let values = pairs(value, self.values(value), access, accesses(access));
                     values.map(|(value, access)| Stmt::Store(access, value)).collect()
@@ -179,7 +192,8 @@ impl Simplifier<'_> {
         let mut edits = vec![Value::Const(self.0.type_of(value), 1)];
         match value {
             Value::Const(..) => return vec![],
-            Value::Scalar(_) | Value::Index(_) => {}
+            Value::Scalar(_) | Value::Index(_) | Value::Gather(..) => {}
+            Value::Math(_, argument) => edits.push((**argument).clone()),
             Value::Load(access) => edits.extend(accesses(access).into_iter().map(Value::Load)),
             Value::Cast(ty, inner) => {
                 edits.extend(self.values(inner).into_iter().map(|inner| Value::Cast(*ty, Box::new(inner))));
@@ -235,7 +249,11 @@ mod tests {
         for program in failing {
             let shrunk = shrink(program, |program| Ok(has_max(program))).unwrap();
             assert!(has_max(&shrunk));
-            assert!(matches!(shrunk.body[..], [Stmt::Store(..) | Stmt::Assign(..)]), "{:?}", shrunk.body);
+            assert!(
+                matches!(shrunk.body[..], [Stmt::Store(..) | Stmt::Assign(..) | Stmt::Call(_)]),
+                "{:?}",
+                shrunk.body
+            );
         }
     }
 }

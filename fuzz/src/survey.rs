@@ -1,9 +1,12 @@
 //! Follows a program's loops for given parameters, without data, to learn how large its arrays must be and
 //! whether the run is defined and short. This is what lets inputs fit exactly, and be extreme safely.
 
+use std::array;
+use std::collections::BTreeSet;
+
 use crate::program::{
-    Access, Comparison, Condition, CounterId, Index, Language, MAX_RANK, Op, Order, Overflow, Program, Range,
-    Stmt, Value,
+    Access, ArrayId, Block, Comparison, Condition, CounterId, INDIRECT_RANGE, Index, Language, MAX_RANK, Op,
+    Order, Overflow, Program, Range, Source, Stmt, Value,
 };
 use crate::types::Type;
 
@@ -29,6 +32,16 @@ pub struct Extent {
     pub least_failure: u64,
 }
 
+impl Extent {
+    fn union(&self, other: &Extent) -> Extent {
+        Extent {
+            checked: array::from_fn(|d| self.checked[d].max(other.checked[d])),
+            dims: array::from_fn(|d| self.dims[d].max(other.dims[d])),
+            least_failure: self.least_failure.min(other.least_failure),
+        }
+    }
+}
+
 /// Returns `None` if the run would be undefined or over budget.
 pub fn survey(program: &Program, params: &[i64], budget: Budget) -> Option<Vec<Extent>> {
     let extent = Extent { checked: [0; MAX_RANK], dims: [0; MAX_RANK], least_failure: u64::MAX };
@@ -39,8 +52,13 @@ pub fn survey(program: &Program, params: &[i64], budget: Budget) -> Option<Vec<E
         budget,
         arrays: vec![extent; program.arrays.len()],
         events: 0,
+        swapped: BTreeSet::new(),
     };
     let outcome = walker.block(&program.body);
+    for &(a, b) in &walker.swapped {
+        walker.arrays[a] = walker.arrays[a].union(&walker.arrays[b]);
+        walker.arrays[b] = walker.arrays[a].clone();
+    }
     (outcome != Err(Stop::Invalid) && walker.events <= budget.events).then_some(walker.arrays)
 }
 
@@ -60,6 +78,8 @@ struct Walker<'a> {
     arrays: Vec<Extent>,
     /// Counts wraps and failed checks.
     events: u64,
+    /// Disjoint pairs of arrays, each of which must serve for the other.
+    swapped: BTreeSet<(ArrayId, ArrayId)>,
 }
 
 impl Walker<'_> {
@@ -69,7 +89,11 @@ impl Walker<'_> {
 
     fn stmt(&mut self, stmt: &Stmt) -> Walk {
         match stmt {
-            Stmt::For(range, body) => self.repeat(range, body),
+            Stmt::For(range, body) => match self.repeat(range, body) {
+                // A `break` could avoid the dead end, and go on to code that was not surveyed.
+                Err(Stop::DeadEnd) if breaks(body) => Err(Stop::Invalid),
+                outcome => outcome,
+            },
             Stmt::If(Condition::Affine(comparison, left, right), then, otherwise) => {
                 let ty = self.program.style.counter;
                 let order = self.index(left, ty)?.cmp(&self.index(right, ty)?);
@@ -89,8 +113,35 @@ impl Walker<'_> {
                 if invalid { Err(Stop::Invalid) } else { Ok(()) }
             }
             Stmt::Store(access, value) => self.value(value).and_then(|()| self.access(access)),
-            Stmt::Assign(_, value) => self.value(value),
+            Stmt::Assign(_, value) | Stmt::Call(value) => self.value(value),
+            Stmt::Count(array, selector) => self.indirect(*array, selector),
+            Stmt::Block(block) => self.runs(block),
+            Stmt::Swap(a, b) => {
+                self.swapped.insert((*a, *b));
+                Ok(())
+            }
+            Stmt::Break | Stmt::Return => Ok(()),
         }
+    }
+
+    fn runs(&mut self, block: &Block) -> Walk {
+        if self.index(&block.count, self.program.style.counter)? <= 0 {
+            return Ok(());
+        }
+        let events = self.events;
+        let source = if let Source::Row(source) = &block.source { Some(source) } else { None };
+        for first in source.into_iter().chain([&block.target]) {
+            self.access(first)?;
+            self.access(&block.last(first))?;
+        }
+        // After a wrap, checks of the ends say nothing of what lies between.
+        if self.events == events { Ok(()) } else { Err(Stop::Invalid) }
+    }
+
+    fn indirect(&mut self, array: ArrayId, selector: &Value) -> Walk {
+        self.value(selector)?;
+        self.arrays[array].checked[0] = INDIRECT_RANGE;
+        Ok(())
     }
 
     fn repeat(&mut self, range: &Range, body: &[Stmt]) -> Walk {
@@ -136,7 +187,8 @@ impl Walker<'_> {
             Value::Const(..) | Value::Scalar(_) => Ok(()),
             Value::Load(access) => self.access(access),
             Value::Index(index) => self.index(index, self.program.style.counter).map(drop),
-            Value::Cast(_, value) => self.value(value),
+            Value::Cast(_, value) | Value::Math(_, value) => self.value(value),
+            Value::Gather(array, selector) => self.indirect(*array, selector),
             Value::Binary(_, left, right) => self.value(left).and_then(|()| self.value(right)),
         }
     }
@@ -190,7 +242,15 @@ fn steers(counter: CounterId, body: &[Stmt]) -> bool {
         }
         Stmt::If(Condition::Affine(_, left, right), ..) if left.uses(counter) || right.uses(counter) => true,
         Stmt::If(_, then, otherwise) => steers(counter, then) || steers(counter, otherwise),
-        Stmt::Store(..) | Stmt::Assign(..) => false,
+        _ => false,
+    })
+}
+
+/// Whether `body` can break out of the loop around it.
+fn breaks(body: &[Stmt]) -> bool {
+    body.iter().any(|stmt| match stmt {
+        Stmt::If(_, then, otherwise) => breaks(then) || breaks(otherwise),
+        _ => *stmt == Stmt::Break,
     })
 }
 

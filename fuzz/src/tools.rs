@@ -136,6 +136,7 @@ impl Tools {
             Language::Rust => (self.rustc(flags, build)?, &["--crate-type=cdylib"][..]),
         };
         command.args(shared).args([source_name(language), "-o", output]);
+        command.args((language == Language::C).then_some("-lm"));
         Ok(command)
     }
 

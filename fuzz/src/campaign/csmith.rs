@@ -18,7 +18,7 @@ use crate::{process, remarks};
 const SOURCE: &str = "program.c";
 
 /// Nearly all programs end at once or never.
-const REFERENCE_SECONDS: u32 = 1;
+const REFERENCE_SECONDS: f64 = 0.2;
 const CANDIDATE_SECONDS: u32 = 20;
 
 /// Compare the checksums of Csmith programs with and without the plugin
@@ -49,6 +49,8 @@ impl Csmith {
         let dir = dir.path();
         let mut generate = Command::new(&self.csmith);
         generate.args(["--seed", &seed.to_string()]);
+        // Time grows with the number of functions and the size of expressions, and neither adds depth to nests.
+        generate.args(["--max-funcs", "4", "--max-expr-complexity", "4", "--concise"]);
         // The pass must leave volatile accesses alone, and by default most loops have one.
         generate.args((!seed.is_multiple_of(4)).then_some("--no-volatiles"));
         let source = process::run(&generate, dir, COMPILE_SECONDS)?.required("csmith failed")?.stdout;

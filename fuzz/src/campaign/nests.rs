@@ -26,7 +26,7 @@ const PROGRESS_EVERY: u64 = 1000;
 const SHRINK_TIME: Duration = Duration::from_secs(90);
 
 fn program(seed: u64) -> Program {
-    generate::program(seed, if seed / BATCH % 5 == 4 { Language::Rust } else { Language::C })
+    generate::program(seed, if seed / BATCH % 10 == 4 { Language::Rust } else { Language::C })
 }
 
 fn judge(tools: &Tools, seed: u64) -> Judge<'_> {

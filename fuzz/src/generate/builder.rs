@@ -6,8 +6,8 @@
 use fastrand::Rng;
 
 use crate::program::{
-    Access, Array, ArrayId, CounterId, Index, Layout, Op, Order, Param, Program, Range, Scalar, ScalarId,
-    Stmt, Strides, Style, Value,
+    Access, Array, ArrayId, Block, CounterId, Entry, Index, Language, Layout, Op, Order, Param, Passing,
+    Program, Range, Scalar, ScalarId, Source, Stmt, Strides, Style, Value,
 };
 use crate::random::Draw;
 use crate::types::Type::{self, Float, Signed, Unsigned};
@@ -77,6 +77,10 @@ pub struct Builder {
     program: Program,
     /// For each array and dimension, a size that every subscript so far stays below.
     shapes: Vec<Option<Vec<Option<Index>>>>,
+    /// The arrays whose last dimension must have unit stride.
+    contiguous: Vec<ArrayId>,
+    /// Two arrays that must share a layout.
+    swapped: Option<(ArrayId, ArrayId)>,
     /// How many accesses were made, which is a fair measure of size.
     pub accesses: usize,
 }
@@ -92,7 +96,15 @@ impl Builder {
             counters: 0,
             body: vec![],
         };
-        Builder { element: element(&mut rng), rng, program, shapes: vec![], accesses: 0 }
+        Builder {
+            element: element(&mut rng),
+            rng,
+            program,
+            shapes: vec![],
+            contiguous: vec![],
+            swapped: None,
+            accesses: 0,
+        }
     }
 
     pub fn program(&self) -> &Program {
@@ -182,6 +194,39 @@ impl Builder {
         Stmt::Store(access.clone(), self.cast(element, value))
     }
 
+    /// A flat array for data-dependent subscripts alone.
+    pub fn lookup(&mut self, element: Type, written: bool) -> ArrayId {
+        let id = self.array(element, 1);
+        let layout = Layout::Flat { pitches: vec![], offset: None };
+        self.program.arrays[id] = Array { element, rank: 1, layout, written };
+        id
+    }
+
+    /// Sets or copies the first `count` elements of the rows that the accesses lie in.
+    pub fn block(&mut self, target: &Access, source: Option<&Access>, count: Index) -> Stmt {
+        self.program.arrays[target.array].written = true;
+        let byte = Source::Byte(self.rng.pick(&[0, 0, 0, 0x3f]));
+        let mut row = |access: &Access| {
+            self.contiguous.push(access.array);
+            let mut first = access.clone();
+            *first.subscripts.last_mut().expect("an array has a dimension") = Index::Const(0);
+            first
+        };
+        Stmt::Block(Block { target: row(target), source: source.map(row).map_or(byte, Source::Row), count })
+    }
+
+    /// Exchanges two arrays. A program has at most one such pair.
+    pub fn swap(&mut self, a: ArrayId, b: ArrayId) -> Stmt {
+        self.swapped = Some((a, b));
+        [a, b].into_iter().for_each(|array| self.program.arrays[array].written = true);
+        // C leaves assignments between `restrict` parameters undefined.
+        let style = &mut self.program.style;
+        if style.language == Language::C && style.passing == Passing::Exclusive {
+            style.passing = Passing::Pointer;
+        }
+        Stmt::Swap(a, b)
+    }
+
     /// Any operator that is total on `ty`.
     pub fn op(&mut self, ty: Type) -> Op {
         let special = if ty.is_float() { Op::Div } else { Op::Xor };
@@ -235,11 +280,22 @@ impl Builder {
     }
 
     pub fn finish(mut self, body: Vec<Stmt>) -> Program {
-        let flat = self.rng.weighted(&[(6, 100), (3, 0), (1, 50)]);
-        let strides = self.rng.weighted(&[(3, Strides::Dense), (2, Strides::Rows), (1, Strides::Any)]);
+        let tables = self.rng.weighted(&[(14, 0), (4, 100), (2, 50)]);
+        let entry = self.rng.weighted(&[(3, Entry::Row), (1, Entry::Pointer)]);
+        let flat = self.rng.weighted(&[(5, 100), (4, 0), (1, 50)]);
+        let strides = self.rng.weighted(&[(3, Strides::Dense), (2, Strides::Rows), (5, Strides::Any)]);
         for array in 0..self.shapes.len() {
-            self.program.arrays[array].layout =
-                if self.rng.percent(flat) { self.flat_layout(array) } else { Layout::Shaped(strides) };
+            self.program.arrays[array].layout = match strides {
+                // A lookup has its layout already.
+                _ if self.shapes[array].is_none() => continue,
+                _ if self.program.arrays[array].rank > 1 && self.rng.percent(tables) => Layout::Table(entry),
+                _ if self.rng.percent(flat) => self.flat_layout(array),
+                Strides::Any if self.contiguous.contains(&array) => Layout::Shaped(Strides::Rows),
+                _ => Layout::Shaped(strides),
+            };
+        }
+        if let Some((a, b)) = self.swapped {
+            self.program.arrays[b].layout = self.program.arrays[a].layout.clone();
         }
         Program { body, ..self.program }
     }

@@ -117,9 +117,19 @@ impl Contraction {
         let is_free = |axis: &&Axis| self.free.iter().any(|free| free.index() == axis.index());
         let (outer, inner) = axes.split_at(b.rng.usize(..=axes.iter().take_while(is_free).count()));
         let rest: Vec<Axis> = inner.iter().filter(is_free).cloned().collect();
-        let initial = self.initial(b);
-        let initialise = b.store(&self.output, initial);
-        let mut body = self.nest(b, outer, &rest, vec![initialise]);
+        let mut body = match rest.iter().position(|axis| self.output.subscripts.last() == Some(&axis.index()))
+        {
+            Some(column) if b.rng.percent(40) => {
+                let mut rows = rest.clone();
+                let clear = b.block(&self.output, None, rows.remove(column).size);
+                self.nest(b, outer, &rows, vec![clear])
+            }
+            _ => {
+                let initial = self.initial(b);
+                let initialise = b.store(&self.output, initial);
+                self.nest(b, outer, &rest, vec![initialise])
+            }
+        };
         body.extend(self.nest(b, outer, inner, vec![update]));
         if b.rng.percent(20) {
             let result = self.result(b, Value::Load(self.output.clone()));

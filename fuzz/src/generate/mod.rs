@@ -6,6 +6,7 @@
 mod builder;
 mod contraction;
 mod nest;
+mod time_loop;
 
 use fastrand::Rng;
 
@@ -16,7 +17,13 @@ use builder::Builder;
 
 type Family = fn(&mut Builder) -> Vec<Stmt>;
 
-const FAMILIES: &[(u32, Family)] = &[(35, contraction::generate), (40, nest::regular), (25, nest::irregular)];
+const FAMILIES: &[(u32, Family)] = &[
+    (33, contraction::generate),
+    (33, nest::regular),
+    (18, nest::irregular),
+    (12, nest::second_tier),
+    (4, time_loop::generate),
+];
 
 pub fn program(seed: u64, language: Language) -> Program {
     let mut rng = Rng::with_seed(seed);

@@ -3,7 +3,7 @@
 
 use super::builder::{Axis, Bounds, Builder, Subscript};
 use crate::program::{
-    Access, ArrayId, Comparison, Condition, Index, MAX_RANK, Op, Param, ScalarId, Stmt, Value,
+    Access, ArrayId, Comparison, Condition, Index, Language, MAX_RANK, Op, Param, ScalarId, Stmt, Value,
 };
 use crate::random::Draw;
 use crate::types::Type;
@@ -23,10 +23,27 @@ struct Profile {
     scalar: u32,
     conditional: u32,
     mixed_types: u32,
+    /// That a loop has a `memset` or `memcpy` beside it.
+    block: u32,
+    /// That a float is passed to the maths library.
+    maths: u32,
+    /// That an innermost loop has a statement that forbids rescheduling.
+    obstacle: u32,
 }
 
 /// Mostly rectangular nests that a scheduler can do much with.
 pub fn regular(b: &mut Builder) -> Vec<Stmt> {
+    let depth = b.rng.weighted(&[(12, 2), (7, 3), (1, 4)]);
+    rectangular(b, depth, 0)
+}
+
+/// Regular nests with a gather, a histogram, an early exit or an opaque call.
+pub fn second_tier(b: &mut Builder) -> Vec<Stmt> {
+    let depth = b.rng.weighted(&[(3, 1), (6, 2), (1, 3)]);
+    rectangular(b, depth, 100)
+}
+
+fn rectangular(b: &mut Builder, depth: usize, obstacle: u32) -> Vec<Stmt> {
     let reuse = b.rng.pick(&[10, 35, 60]);
     let profile = Profile {
         imperfect: 12,
@@ -36,8 +53,10 @@ pub fn regular(b: &mut Builder) -> Vec<Stmt> {
         scalar: 8,
         conditional: 3,
         mixed_types: 8,
+        block: 20,
+        maths: b.rng.pick(&[0, 0, 50]),
+        obstacle,
     };
-    let depth = b.rng.weighted(&[(12, 2), (7, 3), (1, 4)]);
     Nest::generate(b, profile, depth)
 }
 
@@ -51,6 +70,9 @@ pub fn irregular(b: &mut Builder) -> Vec<Stmt> {
         scalar: 30,
         conditional: 25,
         mixed_types: 25,
+        block: 15,
+        maths: 8,
+        obstacle: 4,
     };
     let depth = b.rng.weighted(&[(4, 1), (10, 2), (5, 3), (1, 4)]);
     Nest::generate(b, profile, depth)
@@ -123,7 +145,64 @@ impl Nest<'_> {
         if self.chance(self.profile.imperfect) {
             body.extend(self.statement());
         }
+        if self.chance(self.profile.block) {
+            body.insert(self.b.rng.pick(&[0, body.len()]), self.row_block());
+        }
         body
+    }
+
+    /// Sets or copies a row, if possible of an array that the inner loops use.
+    fn row_block(&mut self) -> Stmt {
+        let inner = self.scope.len();
+        let mut old = self.arrays.clone();
+        old.retain(|(_, depths)| depths.last().is_some_and(|last| (inner..self.sizes.len()).contains(last)));
+        let (array, depths) = self
+            .b
+            .rng
+            .choice(old)
+            .unwrap_or_else(|| (self.b.array(self.b.element, 2), vec![inner - 1, inner]));
+        let (&last, leading) = depths.split_last().expect("an array has a dimension");
+        let column = self.b.axis(self.sizes[last].clone(), 0);
+        let row = |nest: &mut Self, array, stencil| {
+            let subscripts = leading.iter().map(|&depth| nest.subscript(depth, stencil));
+            let subscripts = subscripts.chain([column.subscript()]).collect();
+            nest.b.access(array, subscripts)
+        };
+        let own = row(self, array, false);
+        let other = match self.b.rng.u32(..10) {
+            0..4 => return self.b.block(&own, None, column.size),
+            4 => array,
+            _ => self.b.array(self.b.program().arrays[array].element, depths.len()),
+        };
+        let other = row(self, other, other == array);
+        let (target, source) = if self.chance(50) { (own, other) } else { (other, own) };
+        self.b.block(&target, Some(&source), column.size)
+    }
+
+    fn obstacle(&mut self) -> Stmt {
+        let ty = self.b.element;
+        let integer = self.b.rng.pick(&[Type::Unsigned(8), Type::Signed(32), Type::U64]);
+        match self.b.rng.u32(..10) {
+            0..3 => {
+                let gathered = Value::Gather(self.b.lookup(ty, false), Box::new(self.loaded(integer)));
+                let target = self.access(ty, |element| element == ty);
+                let sum = self.b.load(ty, &target).apply(Op::Add, gathered);
+                self.b.store(&target, sum)
+            }
+            3 => Stmt::Count(self.b.lookup(ty, true), self.loaded(integer)),
+            4..6 => Stmt::Call(self.operand(ty)),
+            // Exits are rare, so that some iterations run first.
+            _ => {
+                let condition = if ty.is_float() {
+                    let scaled = self.loaded(ty).apply(Op::Mul, Value::Const(ty, 50));
+                    Condition::Data(Comparison::AtLeast, scaled, Value::Const(ty, 49))
+                } else {
+                    let byte = Type::Unsigned(8);
+                    Condition::Data(Comparison::Equal, self.loaded(byte), Value::Const(byte, 7))
+                };
+                Stmt::If(condition, vec![self.b.rng.pick(&[Stmt::Break, Stmt::Return])], vec![])
+            }
+        }
     }
 
     fn looped(&mut self) -> Stmt {
@@ -167,6 +246,9 @@ impl Nest<'_> {
         let extra = self.b.rng.weighted(&[(14, 0), (5, 1), (1, 2)]);
         for _ in 0..extra + usize::from(body.is_empty()) {
             body.extend(self.statement());
+        }
+        if self.chance(self.profile.obstacle) {
+            body.insert(self.b.rng.usize(..=body.len()), self.obstacle());
         }
         body
     }
@@ -285,7 +367,23 @@ impl Nest<'_> {
     fn loaded(&mut self, ty: Type) -> Value {
         let fresh = self.b.source_type(ty, self.profile.mixed_types);
         let access = self.access(fresh, |element| element.casts_to(ty));
-        self.b.load(ty, &access)
+        let value = self.b.load(ty, &access);
+        if !(ty.is_float()
+            && self.b.program().style.language == Language::C
+            && self.chance(self.profile.maths))
+        {
+            return value;
+        }
+        // Errors are common, rare or absent. `exp` gives ERANGE, `sqrt` EDOM, and `log` either.
+        let function = self.b.rng.pick(&["sqrt", "sqrt", "log", "exp"]);
+        let overflows = if ty.bits() == 32 { 90 } else { 720 };
+        let argument = match self.b.rng.u32(..3) {
+            0 => value,
+            1 => value.apply(Op::Max, Value::Const(ty, 0)),
+            _ if function == "exp" => value.apply(Op::Mul, Value::Const(ty, overflows)),
+            _ => value.apply(Op::Mul, Value::Const(ty, 50)).apply(Op::Add, Value::Const(ty, 49)),
+        };
+        Value::Math(function, Box::new(argument))
     }
 
     /// An access to an old array whose element type `suits`, or to a new one of `fresh` elements.

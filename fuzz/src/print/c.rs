@@ -1,6 +1,6 @@
 //! The C spelling. A failing check leaves by `longjmp`.
 
-use super::{Argument, Syntax, mnemonic};
+use super::{Argument, Syntax, mnemonic, pointee};
 use crate::program::{Array, DeadEnd, Op, Order, Overflow, Passing, Program};
 use crate::types::Type;
 
@@ -51,7 +51,8 @@ impl Syntax for C {
     }
 
     fn array(&self, array: &Array, passing: Passing, name: &str, view: &str) -> Argument {
-        let pointer = format!("{}{} *", if array.written { "" } else { "const " }, array.element);
+        let (element, written) = pointee(array);
+        let pointer = format!("{}{element} *", if written { "" } else { "const " });
         let (declaration, value) = match passing {
             Passing::Exclusive => (format!("{pointer}restrict {name}"), format!("{view}.data")),
             Passing::Pointer => (format!("{pointer}{name}"), format!("{view}.data")),
@@ -66,9 +67,21 @@ impl Syntax for C {
 
     fn element(&self, array: &Array, passing: Passing, name: &str, offset: &str) -> String {
         match passing {
-            Passing::Descriptor => format!("(({} *){name}->data)[{offset}]", array.element),
+            Passing::Descriptor => format!("(({} *){name}->data)[{offset}]", pointee(array).0),
             _ => format!("{name}[{offset}]"),
         }
+    }
+
+    fn in_row(&self, element: Type, pointer: &str, offset: &str) -> String {
+        format!("(({element} *){pointer})[{offset}]")
+    }
+
+    fn address(&self, place: &str, _: bool) -> String {
+        format!("&{place}")
+    }
+
+    fn swap(&self, a: &str, b: &str) -> String {
+        format!("SWAP({a}, {b});")
     }
 
     fn leave(&self, arguments: &str) -> String {

@@ -11,8 +11,9 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use crate::program::{
-    Access, Array, ArrayId, Check, Comparison, Condition, CounterId, DeadEnd, Index, Language, Layout, Op,
-    Order, Overflow, ParamId, Passing, Program, ScalarId, Stmt, Strides, Value,
+    Access, Array, ArrayId, Block, Check, Comparison, Condition, CounterId, DeadEnd, Entry, INDIRECT_RANGE,
+    Index, Language, Layout, Op, Order, Overflow, ParamId, Passing, Program, ScalarId, Source, Stmt, Strides,
+    Value,
 };
 use crate::types::Type;
 
@@ -40,6 +41,11 @@ trait Syntax {
     /// A field of the descriptor `name`.
     fn field(&self, name: &str, field: &str) -> String;
     fn element(&self, array: &Array, passing: Passing, name: &str, offset: &str) -> String;
+    /// An element of the row at the untyped `pointer`.
+    fn in_row(&self, element: Type, pointer: &str, offset: &str) -> String;
+    /// The untyped address of an element.
+    fn address(&self, place: &str, written: bool) -> String;
+    fn swap(&self, a: &str, b: &str) -> String;
     /// Jumps to the shared dead end.
     fn leave(&self, arguments: &str) -> String;
     /// The kernel, around `body`, and its entry.
@@ -78,6 +84,14 @@ impl fmt::Display for Op {
 /// The operator's name as both languages' checked arithmetic has it: `add`, `sub` or `mul`.
 fn mnemonic(op: Op) -> String {
     format!("{op:?}").to_lowercase()
+}
+
+/// The type that an array's argument points to, and whether the kernel writes it.
+fn pointee(array: &Array) -> (String, bool) {
+    match array.layout {
+        Layout::Table(entry) => (format!("{entry:?}"), false),
+        _ => (array.element.to_string(), array.written),
+    }
 }
 
 struct Printer<'a> {
@@ -139,14 +153,19 @@ impl<'a> Printer<'a> {
         for &id in &self.arrays {
             let (array, view) = (&self.program.arrays[id], syntax.table("arrays", id));
             arguments.push(syntax.array(array, style.passing, &format!("a{id}"), &view));
-            if style.passing != Passing::Descriptor {
-                let fields = limit_fields(array).into_iter().chain(stride_fields(array));
-                let fields = fields.filter(|field| !self.is_slice_length(field));
-                arguments
-                    .extend(fields.map(|f| number(Type::U64, self.field(id, &f), format!("{view}.{f}"))));
-            }
+            let fields = self.passed_fields(array).into_iter();
+            arguments.extend(fields.map(|f| number(Type::U64, self.field(id, &f), format!("{view}.{f}"))));
         }
         arguments
+    }
+
+    /// The fields of an array's view that are arguments of their own.
+    fn passed_fields(&self, array: &Array) -> Vec<String> {
+        if self.program.style.passing == Passing::Descriptor {
+            return vec![];
+        }
+        let fields = limit_fields(array).into_iter().chain(stride_fields(array));
+        fields.filter(|field| !self.is_slice_length(field)).collect()
     }
 
     fn line(&mut self, line: String) {
@@ -194,7 +213,68 @@ impl<'a> Printer<'a> {
                 let (value, place) = (self.value(value), self.scalar(*scalar));
                 self.line(format!("{place} = {value};"));
             }
+            Stmt::Count(array, selector) => {
+                let (ty, place) = (self.program.arrays[*array].element, self.indirect(*array, selector));
+                let old = self.temporary("v", ty, &place);
+                let new = self.binary(ty, Overflow::Wraps, Op::Add, &old, &self.syntax.literal(ty, 1));
+                self.line(format!("{place} = {new};"));
+            }
+            Stmt::Call(value) => {
+                let (ty, value) = (self.program.type_of(value), self.value(value));
+                self.line(self.report("opaque", ty, value));
+            }
+            Stmt::Block(block) => self.runs(block),
+            Stmt::Swap(a, b) => self.swap(*a, *b),
+            // The shrinker may have removed the loop.
+            Stmt::Break if !self.scope.is_empty() => self.line("break;".into()),
+            Stmt::Break | Stmt::Return => self.line("return;".into()),
         }
+    }
+
+    fn swap(&mut self, a: ArrayId, b: ArrayId) {
+        self.arrays.extend([a, b]);
+        self.line(self.syntax.swap(&format!("a{a}"), &format!("a{b}")));
+        for field in self.passed_fields(&self.program.arrays[a]) {
+            self.line(self.syntax.swap(&self.field(a, &field), &self.field(b, &field)));
+        }
+    }
+
+    fn runs(&mut self, block: &Block) {
+        let style = self.program.style;
+        let count = self.index(&block.count, style.counter);
+        self.line(format!("if ({count} > 0) {{"));
+        self.indent += 1;
+        let (function, source) = match &block.source {
+            Source::Byte(byte) => ("MEMSET", byte.to_string()),
+            Source::Row(source) => {
+                let disjoint = style.passing == Passing::Exclusive && source.array != block.target.array;
+                (if disjoint { "MEMCPY" } else { "MEMMOVE" }, self.run(block, source, false))
+            }
+        };
+        let target = self.run(block, &block.target, true);
+        let count = self.convert(style.counter, Type::U64, count);
+        let size = self.program.arrays[block.target.array].element.bytes();
+        self.line(format!("{function}({target}, {source}, {count} * {size});"));
+        self.indent -= 1;
+        self.line("}".into());
+    }
+
+    /// Prints the checks of both ends of a run, and returns its address.
+    fn run(&mut self, block: &Block, first: &Access, written: bool) -> String {
+        let place = self.checked_place(first, false);
+        self.checked_place(&block.last(first), false);
+        self.syntax.address(&place, written)
+    }
+
+    /// Prints the check of a data-dependent subscript, and returns its element.
+    fn indirect(&mut self, id: ArrayId, selector: &Value) -> String {
+        let style = self.program.style;
+        self.arrays.insert(id);
+        let selector = self.syntax.cast(Type::U64, &self.value(selector));
+        let reduced = self.convert(Type::U64, style.subscript, format!("({selector} % {INDIRECT_RANGE})"));
+        let x = self.temporary("x", style.subscript, &reduced);
+        self.check(id, &x, &self.field(id, "len"));
+        self.syntax.element(&self.program.arrays[id], style.passing, &format!("a{id}"), &x)
     }
 
     fn condition(&mut self, condition: &Condition) -> String {
@@ -238,6 +318,15 @@ impl<'a> Printer<'a> {
                 self.temporary("v", ty, &place)
             }
             Value::Scalar(scalar) => self.scalar(*scalar),
+            Value::Gather(array, selector) => {
+                let place = self.indirect(*array, selector);
+                self.temporary("v", ty, &place)
+            }
+            // A temporary fixes the order of the calls, and so the last `errno`.
+            Value::Math(function, argument) => {
+                let (suffix, argument) = (if ty.bits() == 32 { "f" } else { "" }, self.value(argument));
+                self.temporary("v", ty, &format!("__builtin_{function}{suffix}({argument})"))
+            }
             Value::Index(index) => self.index(index, ty),
             Value::Cast(_, value) => self.syntax.cast(ty, &self.value(value)),
             Value::Binary(op, left, right) => {
@@ -289,6 +378,11 @@ impl<'a> Printer<'a> {
 
     /// Prints the checks of `access`, and returns its element.
     fn place(&mut self, access: &Access) -> String {
+        self.checked_place(access, self.program.style.check == Check::Native)
+    }
+
+    /// With `native`, a slice's check is left to the element's own indexing.
+    fn checked_place(&mut self, access: &Access, native: bool) -> String {
         let (id, style) = (access.array, self.program.style);
         let array = &self.program.arrays[id];
         self.arrays.insert(id);
@@ -296,17 +390,23 @@ impl<'a> Printer<'a> {
         for (index, limit) in array.checked(&access.subscripts).iter().zip(limit_fields(array)) {
             let index = self.index(index, style.subscript);
             let x = self.temporary("x", style.subscript, &index);
-            if style.check == Check::Native && self.is_slice_length(&limit) {
+            if native && self.is_slice_length(&limit) {
                 return format!("a{id}[{x} as usize]");
             }
-            self.check(id, &x, &self.field(id, &limit));
+            let limit = if array.layout == Layout::Table(Entry::Row) && subscripts.len() == array.rank - 1 {
+                format!("{}.len", self.entry(id, &subscripts))
+            } else {
+                self.field(id, &limit)
+            };
+            self.check(id, &x, &limit);
             subscripts.push(self.convert(style.subscript, Type::U64, x));
         }
+        if let (Layout::Table(entry), [row @ .., column]) = (&array.layout, &subscripts[..]) {
+            let pointer = self.entry(id, row) + if *entry == Entry::Row { ".data" } else { "" };
+            return self.syntax.in_row(array.element, &pointer, column);
+        }
         let offset = if let Layout::Shaped(Strides::Dense) = array.layout {
-            let rest = subscripts.iter().zip(limit_fields(array)).skip(1);
-            rest.fold(subscripts[0].clone(), |row, (x, dim)| {
-                format!("({row} * {} + {x})", self.field(id, &dim))
-            })
+            self.dense(id, &subscripts)
         } else {
             for (x, stride) in subscripts.iter_mut().zip(stride_fields(array)) {
                 *x = format!("{x} * {}", self.field(id, &stride));
@@ -314,6 +414,17 @@ impl<'a> Printer<'a> {
             format!("({})", subscripts.join(" + "))
         };
         self.syntax.element(array, style.passing, &format!("a{id}"), &offset)
+    }
+
+    fn dense(&self, id: ArrayId, subscripts: &[String]) -> String {
+        let rest = subscripts.iter().zip(limit_fields(&self.program.arrays[id])).skip(1);
+        rest.fold(subscripts[0].clone(), |row, (x, dim)| format!("({row} * {} + {x})", self.field(id, &dim)))
+    }
+
+    /// A table's entry for one row.
+    fn entry(&self, id: ArrayId, subscripts: &[String]) -> String {
+        let (array, passing) = (&self.program.arrays[id], self.program.style.passing);
+        format!("({})", self.syntax.element(array, passing, &format!("a{id}"), &self.dense(id, subscripts)))
     }
 
     fn check(&mut self, array: ArrayId, x: &str, limit: &str) {
@@ -351,10 +462,13 @@ impl<'a> Printer<'a> {
     }
 
     fn observe(&self, scalar: ScalarId) -> String {
-        let ty = self.program.scalars[scalar].ty;
-        let (function, wide) =
-            if ty.is_float() { ("observe_float", Type::Float(64)) } else { ("observe", Type::U64) };
-        format!("{function}({});", self.convert(ty, wide, format!("s{scalar}")))
+        self.report("observe", self.program.scalars[scalar].ty, format!("s{scalar}"))
+    }
+
+    /// Calls one of the prelude's pairs of functions that add a value to the report.
+    fn report(&self, function: &str, ty: Type, value: String) -> String {
+        let (suffix, wide) = if ty.is_float() { ("_float", Type::Float(64)) } else { ("", Type::U64) };
+        format!("{function}{suffix}({});", self.convert(ty, wide, value))
     }
 }
 

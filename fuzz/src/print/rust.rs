@@ -1,6 +1,6 @@
 //! The Rust spelling. A failing check unwinds. Overflow checks must be off, so that operators wrap.
 
-use super::{Argument, Syntax, mnemonic};
+use super::{Argument, Syntax, mnemonic, pointee};
 use crate::program::{Array, DeadEnd, Op, Order, Overflow, Passing, Program};
 use crate::types::Type;
 
@@ -48,15 +48,17 @@ impl Syntax for Rust {
     }
 
     fn array(&self, array: &Array, passing: Passing, name: &str, view: &str) -> Argument {
-        let (element, data) = (array.element, format!("{view}.data.cast()"));
+        let ((element, written), data) = (pointee(array), format!("{view}.data.cast()"));
         let slice = |constructor| format!("std::slice::{constructor}({data}, {view}.len as usize)");
         let (ty, value) = match passing {
-            Passing::Exclusive if array.written => (format!("&mut [{element}]"), slice("from_raw_parts_mut")),
-            Passing::Exclusive => (format!("&[{element}]"), slice("from_raw_parts")),
+            Passing::Exclusive if written => {
+                (format!("&'static mut [{element}]"), slice("from_raw_parts_mut"))
+            }
+            Passing::Exclusive => (format!("&'static [{element}]"), slice("from_raw_parts")),
             Passing::Pointer => (format!("*mut {element}"), data),
-            Passing::Descriptor => ("&View".into(), format!("&{view}")),
+            Passing::Descriptor => ("&'static View".into(), format!("&{view}")),
         };
-        Argument { declaration: format!("{name}: {ty}"), value }
+        Argument { declaration: format!("mut {name}: {ty}"), value }
     }
 
     fn field(&self, name: &str, field: &str) -> String {
@@ -64,13 +66,26 @@ impl Syntax for Rust {
     }
 
     fn element(&self, array: &Array, passing: Passing, name: &str, offset: &str) -> String {
+        let (element, written) = pointee(array);
         let pointer = match passing {
-            Passing::Exclusive if array.written => format!("{name}.as_mut_ptr()"),
+            Passing::Exclusive if written => format!("{name}.as_mut_ptr()"),
             Passing::Exclusive => format!("{name}.as_ptr()"),
             Passing::Pointer => name.into(),
-            Passing::Descriptor => format!("({name}.data as *mut {})", array.element),
+            Passing::Descriptor => format!("({name}.data as *mut {element})"),
         };
         format!("*{pointer}.add({offset} as usize)")
+    }
+
+    fn in_row(&self, element: Type, pointer: &str, offset: &str) -> String {
+        format!("*({pointer} as *mut {element}).add({offset} as usize)")
+    }
+
+    fn address(&self, place: &str, written: bool) -> String {
+        format!("(&raw {} {place}).cast()", if written { "mut" } else { "const" })
+    }
+
+    fn swap(&self, a: &str, b: &str) -> String {
+        format!("std::mem::swap(&mut {a}, &mut {b});")
     }
 
     fn leave(&self, arguments: &str) -> String {
