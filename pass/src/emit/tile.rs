@@ -97,6 +97,9 @@ impl<'ctx> Emitter<'_, 'ctx> {
                     Node::Read(Operand::Register(register @ Register::Scalar(_))) => {
                         self.registers[register][0]
                     }
+                    Node::Read(Operand::Register(Register::Chain)) => {
+                        self.registers[&Register::Chain][vector as usize]
+                    }
                     Node::Read(Operand::Register(register)) => {
                         self.registers[register][(row * vectors + vector) as usize]
                     }
@@ -134,6 +137,12 @@ impl<'ctx> Emitter<'_, 'ctx> {
                 Operand::Memory(access) if assign.accesses().skip(1).all(|read| read.base != access.base) => {
                     self.store(access, whole, result)
                 }
+                Operand::Register(Register::Chain) if tile.rows.is_some() => {
+                    let old = self.registers[&Register::Chain][vector as usize];
+                    let new = self.mask(mask, whole).map_or(result, |mask| b.select(mask, result, old));
+                    self.registers.get_mut(&Register::Chain).expect("it was just read")[vector as usize] =
+                        new;
+                }
                 _ => results.push((whole, result)),
             }
         }
@@ -141,6 +150,7 @@ impl<'ctx> Emitter<'_, 'ctx> {
             Operand::Memory(access) => {
                 results.into_iter().for_each(|(spot, result)| self.store(access, spot, result))
             }
+            Operand::Register(_) if results.is_empty() => {}
             Operand::Register(register) => {
                 let masked = |(index, (spot, result))| match self.mask(mask, spot) {
                     Some(mask) => b.select(mask, result, self.registers[register][index]),
@@ -181,14 +191,15 @@ impl<'ctx> Emitter<'_, 'ctx> {
     }
 
     pub fn prefetch(&mut self, access: &Access, tile: &Tile) {
-        let (Some(rows), Some((lanes, _))) = (&tile.rows, &tile.lanes) else { return };
+        let Some((lanes, _)) = &tile.lanes else { return };
+        let rows = tile.rows.as_ref().map_or(1, |axis| axis.length);
         let Some(stride) = access.offset.stride(lanes.counter).and_then(|stride| stride.as_constant()) else {
             return;
         };
         let b = self.builder;
         let prefetch = b.declare_intrinsic("llvm.prefetch", &[b.ty(Type::Pointer)]);
         let step = (CACHE_LINE / stride.abs().max(1)).max(1) as usize;
-        for (row, lane) in (0..rows.length).cartesian_product((0..lanes.length).step_by(step)) {
+        for (row, lane) in (0..rows).cartesian_product((0..lanes.length).step_by(step)) {
             let (address, ..) = self.place(access, Spot { tile, row, lane, along: None });
             let (read, second_level, data) = (0, 2, 1);
             b.call(prefetch, &[address, b.int(32, read), b.int(32, second_level), b.int(32, data)]);
@@ -325,7 +336,7 @@ impl<'ctx> Emitter<'_, 'ctx> {
         let (address, mask, is_reversed) = self.place(access, spot);
         let value = if is_reversed { self.reverse(value) } else { value };
         let Some(mask) = mask else { return self.builder.store(value, address, access.align) };
-        let value = in_each_lane(self.builder, value, 1);
+
         let name = if address.is_vector_value() { "llvm.masked.scatter" } else { "llvm.masked.store" };
         self.masked(name, value.get_type(), access.align, &[value, address, mask], 1);
     }
@@ -399,7 +410,9 @@ fn varies_with(assign: &Assign, axis: Option<&Axis>) -> Vec<bool> {
             Node::Read(Operand::Memory(access)) => {
                 access.mask.polys().into_iter().chain([&access.offset]).any(|poly| poly.mentions(counter))
             }
-            Node::Read(Operand::Register(register)) => *register == Register::Accumulator,
+            Node::Read(Operand::Register(register)) => {
+                matches!(register, Register::Accumulator | Register::Chain)
+            }
             Node::Index(poly, _) => poly.mentions(counter),
             Node::Bits(..) | Node::Outside(_) => false,
             Node::Op(_, operands) => operands.iter().any(|&operand| varies[operand]),

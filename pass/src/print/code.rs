@@ -105,7 +105,7 @@ impl Printer<'_> {
                 let operand = |operand: &Operand| match operand {
                     Operand::Memory(access) => self.access(access),
                     Operand::Register(Register::Scalar(scalar)) => self.scalar(scop, *scalar),
-                    Operand::Register(Register::Accumulator) => "tile".into(),
+                    Operand::Register(Register::Accumulator | Register::Chain) => "tile".into(),
                     Operand::Register(Register::DomainError) => "domain_error".into(),
                 };
                 let (target, value) = (operand(target), self.expr(value, &operand));

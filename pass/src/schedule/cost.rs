@@ -4,10 +4,12 @@
 //! three things: the stride of each access in the innermost loop, whether that loop is a recurrence,
 //! and that a deeper loop runs more often.
 
+use itertools::Itertools;
+
 use super::kernel::type_of;
 use crate::ir::{Function, Type};
 use crate::math::{Counter, Poly};
-use crate::model::{Cell, Element, Node, Scop, Statement};
+use crate::model::{Cell, Element, Node, Scalar, Scop, Statement, Stmt, scope};
 
 /// The trip count that a loop is taken to have, unless it has a smaller constant one.
 pub const TYPICAL_TRIPS: f64 = 256.0;
@@ -21,10 +23,11 @@ pub const OVERLAPPED_ROWS: i128 = 4;
 /// An iteration of a register-tiled kernel, which does many at once.
 pub const KERNEL: f64 = 0.05;
 
-/// An iteration of a tile that reads in place: in vectors, in squares, and beyond the accesses of scalar rows.
-pub const VECTOR_JAM: f64 = 0.2;
-pub const TRANSPOSITION: f64 = 0.75;
-pub const SCALAR_JAM: f64 = 0.5;
+/// An iteration of a tile that reads its operands in place.
+pub const JAM: f64 = 0.2;
+
+/// The same, if the tile has to turn squares of an operand.
+pub const TURNED_JAM: f64 = 0.9;
 
 /// The wait for the previous iteration's result.
 pub const RECURRENCE: f64 = 3.0;
@@ -83,7 +86,6 @@ impl Stride {
 }
 
 pub fn elements(statement: &Statement) -> impl Iterator<Item = &Element> {
-    use itertools::Itertools;
     statement.cells().filter_map(Cell::as_element).unique()
 }
 
@@ -100,4 +102,31 @@ pub fn is_reassociable(scop: &Scop, function: &Function, statement: &Statement) 
     let root = &statement.value.nodes()[statement.value.root()];
     matches!(type_of(scop, function, root), Type::Int(_))
         || matches!(root, Node::Op(op, _) if function[*op].may_reassociate)
+}
+
+/// The loop along which a scalar is contiguous, should it become an array. That follows the arrays
+/// that it is combined with at its own depth, and otherwise it is the innermost loop of its scope.
+pub fn contiguous_loop(scop: &Scop, scalar: Scalar) -> Option<Counter> {
+    let scope = scope(scop.statements.values(), scalar);
+    let peers = scop
+        .users(scalar)
+        .into_iter()
+        .map(|user| &scop.statements[user])
+        .filter(|user| user.loops == scope)
+        .collect_vec();
+    let cost = |counter: Counter| peers.iter().map(|peer| accesses(peer, counter, None)).sum::<f64>();
+    scope.iter().rev().copied().min_by(|&a, &b| cost(a).total_cmp(&cost(b)))
+}
+
+/// The cost of the scalars that a group shares with other groups, and that are thus in memory.
+pub fn expanded(scop: &Scop, group: &[Stmt], innermost: Counter) -> f64 {
+    let scalars =
+        group.iter().flat_map(|&id| scop.statements[id].cells()).filter_map(Cell::as_scalar).unique();
+    let is_expanded = |&scalar: &Scalar| {
+        scope(scop.statements.values(), scalar).contains(&innermost)
+            && !scop.users(scalar).iter().all(|user| group.contains(user))
+    };
+    let stride =
+        |scalar| if contiguous_loop(scop, scalar) == Some(innermost) { Stride::Unit } else { Stride::Far };
+    scalars.filter(is_expanded).map(|scalar| stride(scalar).cost(false)).sum()
 }

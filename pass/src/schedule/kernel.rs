@@ -95,8 +95,12 @@ pub fn find(
     let statement = &scop.statements[id];
     let Some((outputs, reductions)) = split_loops(scop, setting, id, depth, open)? else { return Ok(None) };
     let (&[first, second], &[reduction]) = (&outputs[..], &reductions[..]) else { return Ok(None) };
-    // Lanes go where the output is contiguous. An expanded scalar is so in its inner loop.
-    let stride = |counter| statement.target.as_element().map(|element| Stride::of(element, counter));
+    // Lanes go where the output is contiguous.
+    let stride = |counter| match &statement.target {
+        Cell::Element(element) => Stride::of(element, counter),
+        Cell::Scalar(scalar) if cost::contiguous_loop(scop, *scalar) == Some(counter) => Stride::Unit,
+        Cell::Scalar(_) => Stride::Far,
+    };
     let (rows, lanes) = if stride(first) < stride(second) { (second, first) } else { (first, second) };
     let kernel = Kernel { statement: id, rows, lanes, reduction };
     let shared =

@@ -9,7 +9,7 @@ use super::dependences::Privacy;
 use super::plan::{Access, Assign, Base, Code, Operand, Plan, Register, Tile};
 use super::scan::Position;
 use super::tree::Schedule;
-use super::{Setting, jam, packing};
+use super::{Setting, cost, jam, packing};
 use crate::math::{Cond, Counter, Poly, Set, range};
 use crate::model::{Cell, Scalar, Scop, Stmt};
 use crate::refusal::{Refusal, Result};
@@ -134,7 +134,8 @@ impl Lowering<'_> {
                 self.domains(&users).into_iter().map(|domain| domain.intersect(&self.scop.context));
             let instances = instances.reduce(|a, b| a.union(&b)).expect("a scalar has a user");
             let (mut offset, mut size) = (Poly::default(), Poly::from(bytes));
-            for &counter in private.iter().rev() {
+            let contiguous = cost::contiguous_loop(self.scop, scalar);
+            for &counter in private.iter().rev().sorted_by_key(|&&counter| Some(counter) != contiguous) {
                 let range = range(&counter.into(), &instances)?
                     .ok_or(Refusal::Internal("a loop is unbounded".into()))?;
                 let whole = (&range.high - &range.low + 1).greatest(1.into());

@@ -51,6 +51,7 @@ macro_rules! header {
 }
 
 const UNROLL: u32 = 4;
+const STEPS_AHEAD: i128 = 12;
 
 pub fn lower(lowering: &mut Lowering, kernel: &Kernel, at: &Position) -> Result<Code> {
     let statement = &lowering.scop.statements[kernel.statement];
@@ -175,21 +176,26 @@ impl Builder<'_, '_> {
         let Shape { width, row_block, .. } = self.shape;
         let (row, step) = (Poly::from(rows), Poly::from(reduction) - first_step);
         let down = Axis { counter: rows, origin: self.first_row.into(), length: self.shape.rows };
+        // The extra vector keeps rows and slivers in different cache sets.
+        let pitch = self.padded_depth() + i128::from(width);
         if self.runs_along(node, rows) && !self.runs_along(node, reduction) {
-            let depth = self.padded_depth();
-            let index = (Poly::from(self.first_row) - block) * depth
+            let index = (Poly::from(self.first_row) - block) * pitch
                 + step * i128::from(self.shape.rows)
                 + (row - self.first_row);
-            let packed = self.buffer(node, row_block * depth, index);
+            let packed = self.buffer(node, row_block * pitch, index);
             let steps = at.steps(reduction, reduction, first_step, 1, &self.domain)?;
             let slivers = steps.inside.steps(rows, self.first_row, block, self.shape.rows, &self.domain)?;
             let tile = Tile { rows: None, lanes: Some((down, self.shape.rows)) };
-            return Ok(
-                steps.finished(1, slivers.finished(1, self.pack(node, packed, tile, &slivers.inside)?))
-            );
+            let ahead = self.prefetch(node, reduction, STEPS_AHEAD, &tile);
+            return Ok(steps.finished(
+                1,
+                slivers.finished(
+                    1,
+                    Code::Sequence(vec![ahead, self.pack(node, packed, tile, &slivers.inside)?]),
+                ),
+            ));
         }
-        // The extra vector keeps the rows of a tile in different cache sets.
-        let pitch = self.padded_depth() + i128::from(width);
+
         let packed = self.buffer(node, row_block * pitch, (row - block) * pitch + step);
         let first = self.lowering.new_counter();
         let slivers = at.steps(rows, self.first_row, block, self.shape.rows, &self.domain)?;
@@ -198,7 +204,26 @@ impl Builder<'_, '_> {
             rows: Some(down),
             lanes: Some((Axis { counter: reduction, origin: first.into(), length: width }, width)),
         };
-        Ok(slivers.finished(1, steps.finished(1, self.pack(node, packed, tile, &steps.inside)?)))
+        let ahead = self.prefetch(node, rows, 2 * i128::from(self.shape.rows), &tile);
+        Ok(slivers.finished(
+            1,
+            steps.finished(1, Code::Sequence(vec![ahead, self.pack(node, packed, tile, &steps.inside)?])),
+        ))
+    }
+
+    /// Asks for the tile of an operand that is `distance` further along `counter`. Packing reads short
+    /// runs that are far apart, which the processor's own prefetcher does not follow.
+    fn prefetch(&self, node: usize, counter: Counter, distance: i128, tile: &Tile) -> Code {
+        let part = self.statement.value.part(node).map_reads(|cell| self.lowering.operand(cell));
+        let ahead = |operand: &Operand| match operand {
+            // To find a row of a table takes a load, which could fault.
+            Operand::Memory(access) if access.offset.split_row().0.is_none() => {
+                let offset = access.offset.with(counter, &(Poly::from(counter) + distance));
+                Some(Code::Prefetch(Access { offset, ..access.clone() }, tile.clone()))
+            }
+            _ => None,
+        };
+        Code::Sequence(part.reads().filter_map(ahead).collect())
     }
 
     /// A block of the reduction in whole vectors, since packing writes those.
@@ -290,7 +315,8 @@ impl Builder<'_, '_> {
                 mask: mask.clone(),
                 statement: self.kernel.statement,
             };
-            update.in_registers(|step| steps.finished(unroll, step))
+            let step = Assign { target: Operand::Register(Register::Accumulator), ..update.clone() };
+            update.holding_target(Register::Accumulator, steps.finished(unroll, Code::Assign(step)))
         };
         let edge_output = self.masks(at, &whole_tile).access(&output)?;
         let edge_value = self.masked(&value, &steps.inside, &whole_tile)?;

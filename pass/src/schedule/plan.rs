@@ -71,6 +71,8 @@ pub enum Register {
     Scalar(Scalar),
     /// The outputs of a kernel.
     Accumulator,
+    /// Outputs with one value for each lane, which the rows of a tile update in turn.
+    Chain,
     /// Whether any square root has had a negative operand.
     DomainError,
 }
@@ -150,9 +152,9 @@ impl Code {
 }
 
 impl Assign {
-    /// Loads the target into the accumulator, lets `repeat` run this assignment on that, and stores it.
-    pub fn in_registers(self, repeat: impl FnOnce(Code) -> Code) -> Code {
-        let (stored, held) = (self.target.clone(), Operand::Register(Register::Accumulator));
+    /// Keeps this assignment's target in `register` while `body` runs.
+    pub fn holding_target(&self, register: Register, body: Code) -> Code {
+        let held = Operand::Register(register);
         let copy = |target: &Operand, source: &Operand| {
             Code::Assign(Assign {
                 target: target.clone(),
@@ -161,8 +163,7 @@ impl Assign {
                 ..self.clone()
             })
         };
-        let (load, store) = (copy(&held, &stored), copy(&stored, &held));
-        Code::Sequence(vec![load, repeat(Code::Assign(Assign { target: held, ..self })), store])
+        Code::Sequence(vec![copy(&held, &self.target), body, copy(&self.target, &held)])
     }
 
     pub fn accesses(&self) -> impl Iterator<Item = &Access> {

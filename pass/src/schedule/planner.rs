@@ -167,7 +167,8 @@ impl Planner<'_> {
         } else {
             self.run(group, innermost)
         };
-        let cost = (accesses + wait + cost::LOOP_ENTRY / run) * self.iterations(order);
+        let cost = (accesses + cost::expanded(self.scop, group, innermost) + wait + cost::LOOP_ENTRY / run)
+            * self.iterations(order);
 
         let body = Schedule::sequence(group.iter().map(|&statement| Schedule::Statement(statement)));
         let schedule = match partner {

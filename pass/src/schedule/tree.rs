@@ -34,14 +34,14 @@ pub struct Kernel {
 pub struct Jam {
     pub statement: Stmt,
     pub rows: Option<Counter>,
-    pub lanes: Option<Counter>,
+    pub lanes: Counter,
     /// In their original order.
     pub reductions: Vec<Counter>,
 }
 
 impl Jam {
     pub fn outputs(&self) -> Vec<Counter> {
-        self.rows.into_iter().chain(self.lanes).collect()
+        self.rows.into_iter().chain([self.lanes]).collect()
     }
 }
 
