@@ -380,7 +380,7 @@ macro_rules! poly_operators {
             type Output = Poly;
 
             fn sub(self, other: T) -> Poly {
-                self + other.into().neg()
+                self.add(other.into().neg())
             }
         }
 

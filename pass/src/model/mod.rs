@@ -8,6 +8,7 @@ mod accesses;
 mod conditions;
 mod control;
 mod domains;
+mod integers;
 mod invariants;
 mod params;
 mod phis;

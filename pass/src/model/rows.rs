@@ -46,7 +46,7 @@ impl Symbols<'_> {
         Some((rows, offset + Derived::Row(base, field)))
     }
 
-    fn is_in_scope(&self, value: Value, user: Option<Block>) -> Option<()> {
+    pub(super) fn is_in_scope(&self, value: Value, user: Option<Block>) -> Option<()> {
         self.last_values(value, user)?.is_empty().then_some(())
     }
 

@@ -47,8 +47,7 @@ pub fn recover(statements: &mut [Statement], context: &Set) -> Result<BTreeMap<P
         }
         let shape =
             |cell: &Cell| shaped.iter().find(|(old, _)| old == cell).map_or(cell, |(_, new)| new).clone();
-        statement.target = shape(&statement.target);
-        statement.value = statement.value.map_reads(shape);
+        (statement.target, statement.value) = (shape(&statement.target), statement.value.map_reads(&shape));
     }
     Ok(shapes)
 }

@@ -10,8 +10,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::domains::Domains;
 use super::params::{ParamData, Params, range_of};
 use super::rows::Rows;
-use crate::ir::{Binary, Block, CallKind, Cast, Def, Function, Sign, Type, Value};
-use crate::math::{Atom, Cond, Extreme, Param, Poly};
+use crate::ir::{Binary, Block, Def, Function, Sign, Value};
+use crate::math::{Atom, Cond, Param, Poly};
 use crate::region::{Cfg, Region};
 
 /// What a symbolic result rests on.
@@ -38,12 +38,14 @@ impl Need {
 
 pub type Needs = BTreeSet<Need>;
 
+type Table<T> = BTreeMap<Value, Option<(T, Needs)>>;
+
 /// Results with their needs. A failure is forgotten when the walk has learnt more.
 #[derive(Clone, Default)]
 pub struct Memo {
-    pub integers: BTreeMap<Value, Option<(Poly, Needs)>>,
-    pub conds: BTreeMap<Value, Option<(Cond, Needs)>>,
-    pub invariants: BTreeMap<Value, Option<((), Needs)>>,
+    pub integers: Table<Poly>,
+    pub conds: Table<Cond>,
+    pub invariants: Table<()>,
 }
 
 /// Each method returns `None` for what it cannot express, and adds to `needs` otherwise.
@@ -65,9 +67,7 @@ pub struct Symbols<'a> {
 const MAX_DEPTH: usize = 48;
 /// Polynomials with more atoms, nested ones included, are opaque. This bounds isl's case splits.
 const MAX_ATOMS: usize = 48;
-const MAX_DERIVED: usize = 8;
-/// `max(n, c)` is taken to be `n` for constants up to this, as in any loop worth the trouble.
-const SMALL: i128 = 4;
+pub(super) const MAX_DERIVED: usize = 8;
 
 impl<'a> Symbols<'a> {
     pub fn new(
@@ -91,7 +91,7 @@ impl<'a> Symbols<'a> {
         &mut self,
         value: Value,
         needs: &mut Needs,
-        table: fn(&mut Memo) -> &mut BTreeMap<Value, Option<(T, Needs)>>,
+        table: fn(&mut Memo) -> &mut Table<T>,
         compute: fn(&mut Self, Value, &mut Needs) -> Option<T>,
     ) -> Option<T> {
         if !table(&mut self.memo).contains_key(&value) {
@@ -155,7 +155,7 @@ impl<'a> Symbols<'a> {
     }
 
     /// The low `width` bits of a parameter are a parameter too, since the rest may be anything.
-    fn truncate(&mut self, poly: &Poly, width: u32, sign: Sign) -> Poly {
+    pub(super) fn truncate(&mut self, poly: &Poly, width: u32, sign: Sign) -> Poly {
         match Params::as_param(poly).map(|param| self.params.data[param].clone()) {
             Some(data) if width < data.width || (width == data.width && sign != data.sign) => {
                 self.params.intern(ParamData { width, sign, ..data }).into()
@@ -217,164 +217,6 @@ impl<'a> Symbols<'a> {
         Some(param)
     }
 
-    fn decompose(&mut self, value: Value, width: u32, needs: &mut Needs) -> Option<Poly> {
-        let data = &self.function[value];
-        let is_inside = self.region.defines(value);
-        match data.def {
-            Def::Int(constant) => Some(i128::from(constant).into()),
-            Def::Binary(op) => self.binary(value, op, width, needs),
-            Def::Cast(Cast::Truncate | Cast::PointerToInt) => {
-                let poly = self.operand(value, 0, needs)?;
-                Some(self.truncate(&poly, width, Sign::Signed))
-            }
-            Def::Cast(Cast::Extend(sign)) if self.function[data.operands[0]].ty == Type::Int(1) => {
-                let cond = self.cond_in(data.operands[0], data.block, needs)?;
-                let is_simple = cond.as_constant().is_some() || (cond.is_affine() && !cond.is_invariant());
-                is_simple
-                    .then(|| Poly::select(cond, if sign == Sign::Signed { -1 } else { 1 }.into(), 0.into()))
-            }
-            Def::Cast(Cast::Extend(sign)) => {
-                let (from, poly) =
-                    (self.function[data.operands[0]].ty.int_width()?, self.operand(value, 0, needs)?);
-                let mut fits = Needs::new();
-                let poly = self.exact(&poly, from, sign, &mut fits);
-                needs.extend(
-                    fits.into_iter().map(|need| {
-                        if let Need::Holds(cond) = need { Need::Above(from, cond) } else { need }
-                    }),
-                );
-                Some(poly)
-            }
-            // Outside, later code may rely on the very value that `freeze` chose.
-            Def::Freeze if is_inside => self.operand(value, 0, needs),
-            Def::Phi(_) if is_inside && !self.carried.contains(&value) => self.merge(value, needs),
-            Def::Select => self.select(value, needs),
-            Def::Offset { .. } => Some(self.operand(value, 0, needs)? + self.displacement(value, needs)?),
-            Def::Extract(0) => {
-                let (call, op, _) = self.checked_operation(value)?;
-                self.binary(call, op, width, needs)
-            }
-            Def::Call { kind: kind @ (CallKind::Min(sign) | CallKind::Max(sign)), .. } => {
-                let side = if kind == CallKind::Min(sign) { Extreme::Least } else { Extreme::Greatest };
-                let mut operands =
-                    [self.exact_operand(value, 0, sign, needs)?, self.exact_operand(value, 1, sign, needs)?];
-                operands.sort_by_key(|operand| !operand.is_affine());
-                let [a, b] = operands;
-                if !b.is_affine() {
-                    // LLVM merges a flat check into a trip count or a length this way. Where the check passes, that wins.
-                    needs.insert(Need::Holds(side.holds(&a, &b)));
-                    return a.is_affine().then_some(a);
-                }
-                let result = if side == Extreme::Least { a.least(b) } else { greatest(a, b, needs) };
-                // As a parameter of its own, an invariant spares isl its cases and keeps the extremes exact.
-                let has_cases = result.any_atom(&mut |atom| matches!(atom, Atom::Derived(_)));
-                (!result.is_invariant() || !has_cases).then_some(result)
-            }
-            Def::Call { kind: CallKind::SaturatingSub, .. } => {
-                let (a, b) = (
-                    self.exact_operand(value, 0, Sign::Unsigned, needs)?,
-                    self.exact_operand(value, 1, Sign::Unsigned, needs)?,
-                );
-                if !a.is_affine() || !b.is_affine() {
-                    needs.insert(Need::Holds(Cond::le(&b, &a)));
-                    return Some(a - b);
-                }
-                Some(if b.as_constant().is_some() {
-                    greatest(a, b.clone(), needs) - b
-                } else {
-                    (a - b).greatest(0.into())
-                })
-            }
-            _ => None,
-        }
-    }
-
-    /// The bytes that an offset adds to its pointer.
-    pub(super) fn displacement(&mut self, value: Value, needs: &mut Needs) -> Option<Poly> {
-        let data = &self.function[value];
-        let Def::Offset { offset, ref scales } = data.def else { return None };
-        let mut sum = Poly::from(i128::from(offset));
-        for (index, &scale) in scales.iter().enumerate() {
-            let term = if self.function[data.operands[index + 1]].ty == Type::Int(64) {
-                self.operand(value, index + 1, needs)?
-            } else {
-                self.exact_operand(value, index + 1, Sign::Signed, needs)?
-            };
-            sum = (sum + term * i128::from(scale)).wrap(64);
-        }
-        Some(sum)
-    }
-
-    /// The `with.overflow` call that an `extractvalue` reads.
-    pub(super) fn checked_operation(&self, extract: Value) -> Option<(Value, Binary, Sign)> {
-        let mut call = self.function[extract].operands[0];
-        if self.function[call].def == Def::Freeze && self.region.defines(call) {
-            call = self.function[call].operands[0];
-        }
-        let Def::Call { kind: CallKind::Checked(op, sign), .. } = self.function[call].def else {
-            return None;
-        };
-        let is_in_scope = self.last_values(call, self.function[extract].block)?.is_empty();
-        is_in_scope.then_some((call, op, sign))
-    }
-
-    fn binary(&mut self, value: Value, op: Binary, width: u32, needs: &mut Needs) -> Option<Poly> {
-        let (left, right) = (self.operand(value, 0, needs)?, self.operand(value, 1, needs)?);
-        let shift = |amount: i128| u32::try_from(amount).ok().filter(|&bits| bits < width);
-        // Rounded invariants stay opaque: the guard computes them, and isl is spared a quotient.
-        let rounds = |poly: &Poly| poly.is_affine() && !poly.is_invariant();
-        match (op, right.as_constant()) {
-            (Binary::Add | Binary::Or { disjoint: true }, _) => Some(left + right),
-            (Binary::Sub, _) => Some(left - right),
-            (Binary::Mul, _) => left.checked_mul(&right),
-            (Binary::Xor, Some(-1)) => Some(-left - 1),
-            (Binary::Shl, Some(amount)) if self.function.int(self.function[value].operands[1]).is_some() => {
-                Some(left * (1 << shift(amount)?))
-            }
-            (Binary::Shr(sign), Some(amount)) => {
-                let bits = shift(amount)?;
-                match left.exact_div(1 << bits) {
-                    Some(high) => Some(self.exact(&high, width - bits, sign, needs)),
-                    None if !left.is_affine() => {
-                        Some(whole_quotient(&self.exact(&left, width, sign, needs), 1 << bits, needs))
-                    }
-                    None => rounds(&left).then(|| self.exact(&left, width, sign, needs).quotient(1 << bits)),
-                }
-            }
-            (Binary::And, Some(mask @ (0x7fff_ffff | 0xffff_ffff))) => {
-                let low = self.exact(&left, 32, Sign::Unsigned, needs);
-                needs.insert(Need::Holds(Cond::le(&low, mask)));
-                Some(low)
-            }
-            (Binary::And, Some(mask)) if rounds(&left) => {
-                let unit = if mask < 0 { -mask } else { mask + 1 };
-                let left = self.exact(&left, width, Sign::Signed, needs);
-                let high = (unit.count_ones() == 1).then(|| left.quotient(unit) * unit)?;
-                Some(if mask < 0 { high } else { left - high })
-            }
-            // Signed division rounds towards zero, which is downwards only from zero up.
-            (Binary::Div(sign) | Binary::Rem(sign), Some(divisor)) if divisor > 0 && rounds(&left) => {
-                let left = self.exact(&left, width, sign, needs);
-                needs.insert(Need::Holds(Cond::le(0, &left)));
-                let quotient = left.quotient(divisor);
-                Some(if op == Binary::Div(sign) { quotient } else { left - quotient * divisor })
-            }
-            _ => None,
-        }
-    }
-
-    fn select(&mut self, value: Value, needs: &mut Needs) -> Option<Poly> {
-        let data = &self.function[value];
-        let cond = self.cond_in(data.operands[0], data.block, needs)?;
-        if let Some(truth) = cond.as_constant() {
-            return self.operand(value, if truth { 1 } else { 2 }, needs);
-        }
-        let then = self.only_if(&cond, needs, |this, needs| this.operand(value, 1, needs))?;
-        let otherwise = self.only_if(&!&cond, needs, |this, needs| this.operand(value, 2, needs))?;
-        let is_simple = !cond.is_invariant() && cond.is_affine() && then.is_affine() && otherwise.is_affine();
-        (is_simple && data.ty != Type::Pointer).then(|| Poly::select(cond, then, otherwise))
-    }
-
     /// Evaluates something that matters only where `cond` holds.
     pub(super) fn only_if<T>(
         &mut self,
@@ -427,26 +269,6 @@ impl<'a> Symbols<'a> {
             };
         }
     }
-}
-
-/// Divides a flat offset, given that each of its strides is a multiple of the divisor.
-/// Fortran turns its strides in bytes into elements this way.
-fn whole_quotient(dividend: &Poly, divisor: i128, needs: &mut Needs) -> Poly {
-    let mut quotient = dividend.filter(|monomial| monomial.varying.is_none()).quotient(divisor);
-    for atom in dividend.varying_atoms() {
-        let stride = dividend.factor_of(atom);
-        needs.insert(Need::Holds(Cond::equal(stride.quotient(divisor) * divisor, &stride)));
-        quotient = quotient + stride.quotient(divisor) * atom.clone();
-    }
-    quotient
-}
-
-fn greatest(a: Poly, b: Poly, needs: &mut Needs) -> Poly {
-    if a.is_invariant() && b.as_constant().is_some_and(|floor| floor <= SMALL) {
-        needs.insert(Need::Holds(Cond::le(b, &a)));
-        return a;
-    }
-    a.greatest(b)
 }
 
 pub(super) fn is_small(poly: &Poly) -> bool {

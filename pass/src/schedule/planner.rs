@@ -144,7 +144,11 @@ impl Planner<'_> {
                         self.setting.function,
                         &self.scop.statements[dependence.sink],
                     ),
-                    link => link == Link::Neighbour,
+                    // A mispredicted branch costs more than the chain, in any order.
+                    link => {
+                        link == Link::Neighbour
+                            && group.iter().all(|&each| self.scop.statements[each].when.is_empty())
+                    }
                 };
                 waits && direction(innermost).forward && outer.iter().all(|&counter| direction(counter).level)
             })

@@ -79,13 +79,13 @@ pub fn least_iterations(loops: &[Counter], domain: &Set, iterations: i128) -> Re
     Ok(match &varying[..] {
         _ if needed <= 1 => Cond::TRUE,
         [only] => Cond::le(needed, only),
-        // Capped extents, and only the inner three, keep the product within the guard's bounds.
+        // Capped extents, and only the inner four, keep the product within the guard's bounds.
         _ => Cond::le(
             needed,
             varying
                 .into_iter()
                 .rev()
-                .take(3)
+                .take(4)
                 .fold(Poly::from(1), |product, e| product * e.least(needed.into())),
         ),
     })
