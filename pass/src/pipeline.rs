@@ -164,7 +164,12 @@ impl Pipeline<'_> {
         let isl = Context::new(self.budget.min(Limit::NestOperations.value() as u64));
         let result = contain(|| work(self, &isl));
         self.budget = self.budget.saturating_sub(isl.spent());
-        result
+        match result {
+            Err(Refusal::Exceeds(Limit::NestOperations)) if self.budget == 0 => {
+                Err(Refusal::Exceeds(Limit::FunctionOperations))
+            }
+            other => other,
+        }
     }
 
     fn reschedule(&self, region: &Region, isl: &Context) -> Result<(Premises, Guard, Vec<Edge>, FastPath)> {
@@ -200,8 +205,7 @@ impl Pipeline<'_> {
         if let (Some(branch), Some(_)) = (control.obstacle, cfg.loops[region.root.id].parent) {
             return Err(Refusal::DataDependent(branch));
         }
-        let edges = region.blocks.iter().flat_map(|&block| function.edges_from(block));
-        let edges = edges.filter(|&edge| control.is_possible(edge)).collect();
+        let edges = control.possible_edges()?;
         let premises = control.into_premises()?;
         let guard = match Guard::proved(function, &premises)? {
             Some(guard) => guard,
@@ -237,5 +241,18 @@ impl Pipeline<'_> {
             let mut instructions = always.flat_map(|&block| &self.function[block].instructions);
             data.children.is_empty() && !instructions.any(|&value| self.function[value].def.is_call())
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use pretty_assertions::assert_eq;
+
+    use super::*;
+
+    #[test]
+    fn a_panic_becomes_a_refusal() {
+        let refusal = contain::<()>(|| panic!("a fault in stage {}", 2));
+        assert_eq!(refusal, Err(Refusal::Internal("a fault in stage 2".into())));
     }
 }

@@ -19,7 +19,7 @@ use super::{Kind, trips};
 use crate::ir::{Block, Edge, Function, Value};
 use crate::limits::Limit;
 use crate::math::{Cond, Param, Set, SetExt};
-use crate::refusal::Result;
+use crate::refusal::{Refusal, Result};
 use crate::region::{Cfg, Item, Region, RegionLoop};
 
 /// That `cond` holds each time `block` runs.
@@ -65,9 +65,27 @@ impl<'a> Control<'a> {
         Ok(control)
     }
 
-    /// Whether the fast path may take an edge.
-    pub fn is_possible(&self, edge: Edge) -> bool {
-        self.symbols.domains.edges.contains_key(&edge)
+    /// The edges that the fast path may take. Each leads out of the region, or to another of them.
+    pub fn possible_edges(&self) -> Result<BTreeSet<Edge>> {
+        let Symbols { region, ref domains, .. } = self.symbols;
+        let mut edges: BTreeSet<Edge> = domains.edges.keys().copied().collect();
+        // An assumption may empty a block after the edges into it were found possible.
+        for &block in region.blocks.iter().rev() {
+            if !edges.iter().any(|edge| edge.from == block) {
+                edges.retain(|edge| edge.to != block);
+            }
+        }
+        // If that has emptied a loop's header, the loop's other blocks are out of reach.
+        let mut reached = BTreeSet::from([region.root.header]);
+        for block in &region.blocks {
+            if reached.contains(block) {
+                reached.extend(edges.iter().filter(|edge| edge.from == *block).map(|edge| edge.to));
+            }
+        }
+        edges.retain(|edge| reached.contains(&edge.from));
+        let goes_on =
+            |block: &Block| !reached.contains(block) || edges.iter().any(|edge| edge.from == *block);
+        if region.blocks.iter().all(goes_on) { Ok(edges) } else { Err(Refusal::NeverPasses) }
     }
 
     /// Makes the needs of a result into assumptions, where `block` uses it.

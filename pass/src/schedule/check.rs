@@ -105,3 +105,79 @@ fn carry(open: Vec<Conflict>, counter: Counter) -> Result<Vec<Conflict>> {
     }
     Ok(level)
 }
+
+#[cfg(test)]
+mod tests {
+    use cranelift_entity::{EntityRef, PrimaryMap};
+    use isl_bindings::Context;
+
+    use super::*;
+    use crate::ir::{Type, Value};
+    use crate::math::{Param, Poly, Set};
+    use crate::model::{Cell, Element, Expr, Statement};
+    use crate::schedule::tree::Jam;
+
+    /// The verdict on a schedule of `a[i][j] = a[i - 1][j + shift]`, given its loops and statement.
+    fn verdict(shift: i128, schedule: impl Fn(Counter, Counter, Schedule) -> Schedule) -> String {
+        let isl = Context::new(1_000_000);
+        let [i, j] = [0, 1].map(Counter::new);
+        let cell = |row: Poly, column: Poly| {
+            let offset = &row * 8000 + &column * 8;
+            Cell::Element(Element {
+                base: Param::new(0),
+                offset,
+                subscripts: vec![row, column],
+                ty: Type::F64,
+                align: 8,
+            })
+        };
+        let statement = Statement {
+            loops: vec![i, j],
+            order: 0,
+            domain: Set::of(&isl, &Cond::all([i, j].map(|counter| Cond::between(1, counter, 100)))),
+            target: cell(i.into(), j.into()),
+            value: Expr::read(cell(Poly::from(i) - 1, Poly::from(j) + shift)),
+            when: Vec::new(),
+            effect: None,
+            origin: Value::new(0),
+        };
+        let statements = PrimaryMap::from_iter([statement]);
+        let scop = Scop {
+            statements,
+            scalars: PrimaryMap::new(),
+            results: Vec::new(),
+            context: Set::universe(&isl),
+        };
+        let schedule = schedule(i, j, Schedule::Statement(Stmt::new(0)));
+        check(&scop, &schedule, &Privacy::new())
+            .map_or_else(|refusal| refusal.to_string(), |()| "legal".into())
+    }
+
+    #[test]
+    fn interchange_depends_on_the_distance() {
+        let interchange = |i, j, body| Schedule::nest(&[j, i], body);
+        insta::assert_snapshot!(verdict(-1, interchange), @"legal");
+        insta::assert_snapshot!(verdict(1, interchange), @"internal error: the schedule reverses a dependence");
+    }
+
+    #[test]
+    fn tiles_need_forward_distances() {
+        let tiled = |i, j, body| Schedule::Tile(j, 8, Box::new(Schedule::nest(&[i, j], body)));
+        insta::assert_snapshot!(verdict(0, tiled), @"legal");
+        insta::assert_snapshot!(verdict(1, tiled), @"internal error: the schedule reverses a dependence");
+    }
+
+    #[test]
+    fn a_register_tile_must_not_read_what_it_writes() {
+        let jam = |rows, lanes, _| {
+            Schedule::Jam(Jam { statement: Stmt::new(0), rows: Some(rows), lanes, reductions: Vec::new() })
+        };
+        insta::assert_snapshot!(verdict(0, jam), @"internal error: the schedule reads an operand that its register tile writes");
+    }
+
+    #[test]
+    fn a_lost_loop_or_statement_is_noticed() {
+        insta::assert_snapshot!(verdict(0, |i, _, body| Schedule::nest(&[i], body)), @"internal error: the schedule does not match a statement's loops");
+        insta::assert_snapshot!(verdict(0, |_, _, _| Schedule::Sequence(Vec::new())), @"internal error: the schedule does not run each statement once");
+    }
+}
