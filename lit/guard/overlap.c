@@ -4,10 +4,10 @@
 // RUN:   -fno-discard-value-names -S -emit-llvm %s -o %t.ll
 // RUN: %opt -passes='print<polyguard>' -disable-output %t.ll 2>&1 | FileCheck %s
 
-#define GEMM                                                                                                   \
-  for (long i = 0; i < n; i++)                                                                                 \
-    for (long j = 0; j < n; j++)                                                                               \
-      for (long k = 0; k < n; k++)                                                                             \
+#define GEMM                                                                                                 \
+  for (long i = 0; i < n; i++)                                                                               \
+    for (long j = 0; j < n; j++)                                                                             \
+      for (long k = 0; k < n; k++)                                                                           \
         C[i * n + j] += A[i * n + k] * B[k * n + j];
 
 // Two arrays that are only read may overlap, so there are two clauses and not three.

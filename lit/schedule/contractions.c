@@ -4,9 +4,9 @@
 // RUN:   -fno-discard-value-names -S -emit-llvm %s -o %t.ll -mavx2
 // RUN: %opt -passes=polyguard -pass-remarks=polyguard -S %t.ll 2>&1 | FileCheck %s
 
-#define NEST                                                                                                   \
-  for (long i = 0; i < n; i++)                                                                                 \
-    for (long j = 0; j < n; j++)                                                                               \
+#define NEST                                                                                                 \
+  for (long i = 0; i < n; i++)                                                                               \
+    for (long j = 0; j < n; j++)                                                                             \
       for (long k = 0; k < n; k++)
 
 // CHECK: rescheduled a nest in `min_plus` (register tiles)
@@ -23,7 +23,9 @@ void integers(long n, unsigned *c, const unsigned *a, const unsigned *b) {
 }
 
 // CHECK: rescheduled a nest in `widening` (register tiles)
-void widening(long n, int *c, const short *a, const short *b) { NEST c[i * n + j] += a[i * n + k] * b[j * n + k]; }
+void widening(long n, int *c, const short *a, const short *b) {
+  NEST c[i * n + j] += a[i * n + k] * b[j * n + k];
+}
 
 // CHECK-LABEL: define internal {{.*}} @min_plus.polyguard(
 // CHECK:       fcmp olt <8 x float>
