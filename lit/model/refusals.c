@@ -1,8 +1,8 @@
 // Each reason to leave a nest as it is comes as a remark, on the line at fault.
 // region/unstructured.ll, host/limits.test and host/sanitizers.test have the other reasons.
 //
-// RUN: %clang --target=x86_64-linux-gnu -O2 -Rpass=polyguard -fno-caret-diagnostics
-// -fverify-intermediate-code \ RUN:   -S -emit-llvm %s -o %t.ll 2>&1 | FileCheck %s
+// RUN: %clang --target=x86_64-linux-gnu -O2 -Rpass=polyguard -fno-caret-diagnostics \
+// RUN:   -fverify-intermediate-code -S -emit-llvm %s -o %t.ll 2>&1 | FileCheck %s
 
 _Noreturn void fail(void);
 void opaque(void);
@@ -27,8 +27,7 @@ void call(long n, float *a) {
   for (long i = 0; i < n; i++)
     for (long j = 0; j < n; j++) {
       a[j * n + i] = 0;
-      // CHECK: :[[@LINE+1]]:{{.*}} `call` as it is: a call, or a volatile or atomic access, must keep its
-      // place
+      // CHECK: :[[@LINE+1]]:{{.*}} `call` as it is: a call, or a volatile or atomic access, must keep
       opaque();
     }
 }
@@ -68,7 +67,6 @@ void clobber(long n, long *a, const long *index, const long *len) {
     if (i >= *len)
       fail();
     // CHECK: :[[@LINE+1]]:{{.*}} `clobber` as it is: a write might change a length or pointer that the loop
-    // loads
     a[index[i]] = i;
   }
 }
