@@ -134,10 +134,6 @@ impl BlockCopy {
     }
 }
 
-fn latches(this: &RegionLoop) -> Vec<Block> {
-    this.inner_loops().flat_map(latches).chain([this.latch]).collect()
-}
-
 /// The C API cannot change a phi's blocks, so this makes a new phi.
 fn rebuild_phi(prepend: raw::Prepend, phi: Handle, incoming: Vec<(BlockHandle, Handle)>) -> Handle {
     let new = raw::new_phi(prepend, raw::parent(phi), phi);
@@ -171,12 +167,13 @@ impl<'ctx> Source<'ctx> {
                     originals.contains(&block).then_some(old).or_else(|| copies.contains(&block).then(new))
                 });
             }
-            for latch in latches(&region.root) {
-                let copied = copy.preheader.and(copy.blocks.get(&latch).copied());
-                copied
-                    .into_iter()
-                    .chain([self.handles.blocks[latch]])
-                    .for_each(|block| metadata::mark_loop(raw::terminator(block), &[]));
+            for this in region.root.nest() {
+                metadata::mark_loop(raw::terminator(self.handles.blocks[this.latch]), &[]);
+                if let Some(&latch) = copy.preheader.and(copy.blocks.get(&this.latch)) {
+                    let stays_scalar =
+                        this.has_narrow_count(function).then_some(("llvm.loop.isvectorized", Some(1)));
+                    metadata::mark_loop(raw::terminator(latch), stays_scalar.as_slice());
+                }
             }
         }
         if splices.iter().any(|(_, splice)| splice.fallback.is_none()) {

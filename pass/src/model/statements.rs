@@ -90,12 +90,7 @@ const COPIES_PER_STATEMENT: usize = 16;
 
 pub fn translate(control: &mut Control) -> Result<Translation> {
     let (function, region) = (control.symbols.function, control.symbols.region);
-    let mut loops = BTreeMap::new();
-    let mut pending = vec![&region.root];
-    while let Some(this) = pending.pop() {
-        loops.insert(this.id, this);
-        pending.extend(this.inner_loops());
-    }
+    let loops = region.root.nest().into_iter().map(|this| (this.id, this)).collect();
     let (groups, contents, scalars, pending, statements) = Default::default();
     let mut this = Translator {
         control,

@@ -143,6 +143,39 @@ impl Region {
 }
 
 impl RegionLoop {
+    /// This loop and all the loops inside it.
+    pub fn nest(&self) -> Vec<&RegionLoop> {
+        std::iter::once(self).chain(self.inner_loops().flat_map(RegionLoop::nest)).collect()
+    }
+
+    /// Whether an exit counts in a type that the trip count times a stride could overflow.
+    ///
+    /// LLVM 22 computes that product in the counter's type, and then misses dependences. The checks
+    /// keep the original from being vectorised, so only a copy without them would be miscompiled.
+    pub fn has_narrow_count(&self, function: &Function) -> bool {
+        let mut pending: Vec<Value> = self
+            .exits
+            .iter()
+            .filter_map(|&exit| function.edge_condition(exit))
+            .map(|(cond, _)| cond)
+            .collect();
+        let mut seen = BTreeSet::new();
+        while let Some(value) = pending.pop() {
+            let data = &function[value];
+            if let Def::Compare(_) = data.def {
+                // With 32 bits, only a constant count lets LLVM think that it has a proof.
+                let is_constant = data.operands.iter().any(|&operand| function.int(operand).is_some());
+                if matches!(function[data.operands[0]].ty, Type::Int(width) if width < 32 || (width < 64 && is_constant))
+                {
+                    return true;
+                }
+            } else if data.ty == Type::Int(1) && data.def.is_pure() && seen.insert(value) {
+                pending.extend(&data.operands);
+            }
+        }
+        false
+    }
+
     fn list_blocks(&self, blocks: &mut Vec<Block>) {
         for item in &self.body {
             match item {

@@ -140,7 +140,8 @@ impl Lowering<'_> {
                     .ok_or(Refusal::Internal("a loop is unbounded".into()))?;
                 let whole = (&range.high - &range.low + 1).greatest(1.into());
                 let (first, length) = match at.tiles.iter().rfind(|&&(tiled, ..)| tiled == counter) {
-                    Some(&(_, first, strip)) => (first.into(), whole.least(strip.into())),
+                    // A strip may start before the scalar's first cell, for the sake of other statements.
+                    Some(&(_, first, strip)) => (range.low.greatest(first.into()), whole.least(strip.into())),
                     None => (range.low, whole),
                 };
                 offset = offset + (Poly::from(counter) - first) * &size;
