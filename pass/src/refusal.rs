@@ -41,6 +41,11 @@ pub enum Refusal {
 pub type Result<T> = std::result::Result<T, Refusal>;
 
 impl Refusal {
+    /// The model gives every loop bounds, so a domain without them is a fault.
+    pub fn unbounded() -> Self {
+        Refusal::Internal("an iteration domain is unbounded".into())
+    }
+
     /// The instruction at fault.
     pub fn culprit(&self, function: &Function) -> Option<Value> {
         use Refusal::*;

@@ -1,5 +1,8 @@
 //! What the planner knows about the machine.
 
+/// In bytes.
+pub const CACHE_LINE: i128 = 64;
+
 /// Facts about the function's own target, which may differ from the module's.
 #[derive(Clone, Copy, Debug)]
 pub struct Target {

@@ -17,7 +17,7 @@ use super::guard::Prologue;
 use super::{Nest, keeping_errno};
 use crate::host::{Builder, Val};
 use crate::ir::Type;
-use crate::math::Atom;
+use crate::math::{Atom, params_of};
 use crate::model::{Node, Scop};
 use crate::refusal::{Refusal, Result};
 use crate::schedule::plan::{Assign, Base, Plan};
@@ -41,12 +41,7 @@ pub fn call<'ctx>(
         .map(|access| access.offset.split_row().0.map_or(access.base, |(table, _)| Base::Array(table)));
     let arrays: BTreeSet<_> =
         bases.filter_map(|base| if let Base::Array(param) = base { Some(param) } else { None }).collect();
-    let mut params = BTreeSet::new();
-    for poly in plan.exact_values().into_iter().chain(plan.wrapping_values()) {
-        poly.for_each_atom(|atom| {
-            params.extend(if let Atom::Param(param) = *atom { Some(param) } else { None })
-        });
-    }
+    let params = params_of(plan.exact_values().into_iter().chain(plan.wrapping_values()));
     let nodes = plan.body.assignments().flat_map(|assign| assign.value.nodes());
     let outside = nodes.filter_map(|node| if let Node::Outside(value) = *node { Some(value) } else { None });
     let outside: BTreeSet<_> = outside.filter(|&value| !source.is_constant(value)).collect();

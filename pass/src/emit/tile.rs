@@ -17,6 +17,7 @@ use crate::ir::{CallKind, Def, Type, Value};
 use crate::math::{Cond, Counter, Poly};
 use crate::model::{Effect, Node};
 use crate::schedule::plan::{Access, Assign, Axis, Base, Operand, Register, Tile};
+use crate::target::CACHE_LINE;
 
 /// A point of a tile, or several points side by side.
 #[derive(Clone, Copy)]
@@ -30,7 +31,6 @@ struct Spot<'t> {
 
 /// A lane mask compares numbers that are clamped to this, which fits 32 bits with room to spare.
 const MASK_RANGE: i128 = 1 << 24;
-const CACHE_LINE: i128 = 64;
 
 impl Spot<'_> {
     /// The value at the first point.

@@ -35,10 +35,6 @@ const ERRNO_BYTES: i128 = 4;
 /// Strides of equal degree are tried in every order, if there are at most this many.
 const MAX_UNORDERED_STRIDES: usize = 3;
 
-fn unbounded() -> Refusal {
-    Refusal::Internal("an iteration domain is unbounded".into())
-}
-
 pub fn tests(function: &Function, premises: &Premises, contexts: &Contexts) -> Result<Memory> {
     let Memory { mut tests, mut scans } = Memory::default();
     for (&base, strides) in &premises.shapes {
@@ -96,8 +92,8 @@ pub fn tests(function: &Function, premises: &Premises, contexts: &Contexts) -> R
         let context = if role == Role::Write { contexts.at(stage) } else { contexts.last() };
         let (mut starts, mut ends, mut known) = (Vec::new(), Vec::new(), context.clone());
         for Footprint { element, domain, .. } in &footprints {
-            let range =
-                range(&element.offset.split_row().1, &domain.intersect(context))?.ok_or_else(unbounded)?;
+            let range = range(&element.offset.split_row().1, &domain.intersect(context))?
+                .ok_or_else(Refusal::unbounded)?;
             known = known.and(&range.needs);
             tests.push((Kind::Shape, range.needs));
             starts.push(range.low);
@@ -177,7 +173,7 @@ fn rows_are_disjoint(footprints: &[&Footprint], strides: &Strides, context: &Set
             };
             let limits: Vec<Option<Poly>> = footprints.iter().map(limit).try_collect()?;
             let limits: Option<Vec<Poly>> = limits.into_iter().collect();
-            side.of(limits.ok_or_else(unbounded)?, context)?.ok_or_else(unbounded)
+            side.of(limits.ok_or_else(Refusal::unbounded)?, context)?.ok_or_else(Refusal::unbounded)
         });
         Ok((high? - low?) * &strides[dimension])
     };

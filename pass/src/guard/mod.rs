@@ -15,7 +15,7 @@
 mod magnitude;
 mod memory;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 pub use magnitude::{BOUND_BITS, magnitude};
@@ -23,7 +23,7 @@ use magnitude::{COUNTER_LIMIT, to_bound, within_bounds};
 
 use crate::ir::Function;
 use crate::limits::Limit;
-use crate::math::{Atom, Cond, Monomial, Param, Poly, Set, SetExt, for_all, range};
+use crate::math::{Atom, Cond, Monomial, Param, Poly, Set, SetExt, for_all, params_of, range};
 use crate::model::{Kind, Params, Premises, RowRange, natural};
 use crate::refusal::{Refusal, Result};
 use crate::region::Place;
@@ -137,7 +137,7 @@ impl Guard {
                 groups.entry((stage.unwrap_or_default(), kind)).or_default().push(conjunct);
             }
         }
-        Limit::Parameters.check(mentioned(&values).len())?;
+        Limit::Parameters.check(params_of(&values).len())?;
 
         let mut known = known_on_entry(premises, false)?;
         let (mut steps, mut bounded) = (Vec::new(), Vec::new());
@@ -186,23 +186,13 @@ fn bound<'v>(
     }
 }
 
-fn mentioned<'p>(polys: impl IntoIterator<Item = &'p Poly>) -> BTreeSet<Param> {
-    let mut params = BTreeSet::new();
-    for poly in polys {
-        poly.for_each_atom(|atom| {
-            params.extend(if let Atom::Param(param) = *atom { Some(param) } else { None })
-        });
-    }
-    params
-}
-
 /// `[params] -> { : }`: what holds without any test.
 ///
 /// The ranges of 64-bit types are left out unless asked for, since huge constants slow isl down.
 fn known_on_entry(premises: &Premises, with_wide_ranges: bool) -> Result<Set> {
     const MAX_CASES: usize = 4;
     let context = premises.context.to_cond()?;
-    let relevant = mentioned(premises.assumptions.iter().flat_map(|a| a.cond.polys()).chain(context.polys()));
+    let relevant = params_of(premises.assumptions.iter().flat_map(|a| a.cond.polys()).chain(context.polys()));
     let ranges = relevant
         .iter()
         .filter(|&&param| with_wide_ranges || premises.params.data[param].width < 64)
@@ -211,7 +201,7 @@ fn known_on_entry(premises: &Premises, with_wide_ranges: bool) -> Result<Set> {
             Cond::between(low, param, high)
         });
     let mut known = Set::of(premises.context.context(), &Cond::all(ranges));
-    for fact in premises.facts.iter().filter(|fact| mentioned(fact.polys()).is_subset(&relevant)) {
+    for fact in premises.facts.iter().filter(|fact| params_of(fact.polys()).is_subset(&relevant)) {
         let more = known.and(fact).simplify();
         if more.disjunct_count()? <= if with_wide_ranges { MAX_CASES } else { 1 } {
             known = more;

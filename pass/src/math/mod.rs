@@ -10,5 +10,5 @@ mod sets;
 
 pub use cond::Cond;
 pub use extremes::{Extreme, Range, as_stride, bounds, extreme, for_all, is_zero_on, range};
-pub use poly::{Atom, Counter, Derived, Monomial, Param, Poly};
+pub use poly::{Atom, Counter, Derived, Monomial, Param, Poly, params_of};
 pub use sets::{Set, SetExt, counters};

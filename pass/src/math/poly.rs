@@ -1,6 +1,6 @@
 //! Polynomials in parameters, with at most one varying factor in each term.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Add, Mul, Neg, Sub};
 use std::rc::Rc;
 
@@ -318,6 +318,17 @@ impl Poly {
             _ => then,
         }
     }
+}
+
+/// The parameters that any of these polynomials mention.
+pub fn params_of<'p>(polys: impl IntoIterator<Item = &'p Poly>) -> BTreeSet<Param> {
+    let mut params = BTreeSet::new();
+    for poly in polys {
+        poly.for_each_atom(|atom| {
+            params.extend(if let Atom::Param(param) = *atom { Some(param) } else { None })
+        });
+    }
+    params
 }
 
 impl FromIterator<(Monomial, i128)> for Poly {

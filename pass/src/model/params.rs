@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use cranelift_entity::PrimaryMap;
 
 use crate::ir::{Def, Function, Sign, Value};
-use crate::math::{Atom, Cond, Counter, Param, Poly};
+use crate::math::{Atom, Cond, Counter, Param, Poly, params_of};
 use crate::region::Place;
 
 /// The low `width` bits of an invariant value, read with `sign`.
@@ -89,13 +89,7 @@ impl Params {
 
     /// The place after which the guard may know every parameter of `poly`.
     pub fn poly_available_from(&self, poly: &Poly) -> Place {
-        let mut latest = Place::default();
-        poly.for_each_atom(|atom| {
-            if let Atom::Param(param) = *atom {
-                latest = latest.max(self.available_from(param));
-            }
-        });
-        latest
+        params_of([poly]).into_iter().map(|param| self.available_from(param)).max().unwrap_or_default()
     }
 
     /// Whether no byte that is written through one base pointer can be accessed through the other.

@@ -10,6 +10,7 @@ use super::kernel::type_of;
 use crate::ir::{Function, Type};
 use crate::math::{Counter, Poly};
 use crate::model::{Cell, Element, Node, Scalar, Scop, Statement, Stmt, scope};
+use crate::target::CACHE_LINE;
 
 /// The trip count that a loop is taken to have, unless it has a smaller constant one.
 pub const TYPICAL_TRIPS: f64 = 256.0;
@@ -48,8 +49,6 @@ pub enum Stride {
     Near,
     Far,
 }
-
-pub const CACHE_LINE: i128 = 64;
 
 impl Stride {
     pub fn of(element: &Element, counter: Counter) -> Stride {

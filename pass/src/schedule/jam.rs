@@ -9,7 +9,6 @@
 use itertools::Itertools;
 
 use super::cost::{self, Stride};
-use super::dependences::Dependence;
 use super::lower::Lowering;
 use super::masks::{Masks, on_corners};
 use super::plan::{Assign, Axis, Code, Operand, Register, Tile};
@@ -25,20 +24,18 @@ const VECTORS: u32 = 4;
 /// The side of a cache tile for a transposition, in elements.
 const SQUARES: i128 = 64;
 
-/// A schedule for the loops of `id` from `depth` inwards, and the cost of one of its iterations.
+/// A schedule for a statement, given what [`kernel::split_loops`] makes of its loops, and the cost of
+/// one of its iterations.
 pub fn find(
     scop: &Scop,
     setting: &Setting,
     id: Stmt,
-    depth: usize,
-    open: &[&Dependence],
+    outputs: &[Counter],
+    reductions: &[Counter],
 ) -> Result<Option<(Schedule, f64)>> {
     let statement = &scop.statements[id];
-    let Some((outputs, reductions)) = kernel::split_loops(scop, setting, id, depth, open)? else {
-        return Ok(None);
-    };
     let couples = |cond: &Cond| {
-        [&outputs, &reductions].iter().all(|loops| counters(cond).iter().any(|c| loops.contains(c)))
+        [outputs, reductions].iter().all(|loops| counters(cond).iter().any(|c| loops.contains(c)))
     };
     if statement.domain.to_cond()?.into_conjuncts().iter().any(couples) {
         return Ok(None);
@@ -51,8 +48,9 @@ pub fn find(
     let is_near = |counter: Counter| {
         cost::elements(statement).all(|element| Stride::of(element, counter) < Stride::Far)
     };
-    let jam = |rows, lanes| Schedule::Jam(Jam { statement: id, rows, lanes, reductions: reductions.clone() });
-    Ok(match (&outputs[..], reductions.last()) {
+    let jam =
+        |rows, lanes| Schedule::Jam(Jam { statement: id, rows, lanes, reductions: reductions.to_vec() });
+    Ok(match (outputs, reductions.last()) {
         (&[lanes], Some(&inner)) if is_near(inner) && streams(lanes) => Some((jam(None, lanes), cost::JAM)),
         (&[lanes], Some(&inner)) if is_near(inner) && can_turn(lanes, inner) => {
             Some((jam(None, lanes), cost::TURNED_JAM))

@@ -84,17 +84,16 @@ pub fn split_loops(
     Ok(is_possible.then_some((outputs, reductions)))
 }
 
-/// A kernel for the loops of `id` from `depth` inwards, whose dependences on itself are `open`.
+/// A kernel for a statement, given what [`split_loops`] makes of its loops.
 pub fn find(
     scop: &Scop,
     setting: &Setting,
     id: Stmt,
-    depth: usize,
-    open: &[&Dependence],
-) -> Result<Option<Kernel>> {
+    outputs: &[Counter],
+    reductions: &[Counter],
+) -> Option<Kernel> {
     let statement = &scop.statements[id];
-    let Some((outputs, reductions)) = split_loops(scop, setting, id, depth, open)? else { return Ok(None) };
-    let (&[first, second], &[reduction]) = (&outputs[..], &reductions[..]) else { return Ok(None) };
+    let (&[first, second], &[reduction]) = (outputs, reductions) else { return None };
     // Lanes go where the output is contiguous.
     let stride = |counter| match &statement.target {
         Cell::Element(element) => Stride::of(element, counter),
@@ -105,7 +104,7 @@ pub fn find(
     let kernel = Kernel { statement: id, rows, lanes, reduction };
     let shared =
         operands(scop, setting.function, &kernel).into_iter().map(|(_, varies)| varies).collect_vec();
-    Ok((shared.contains(&Varies::ROW_OPERAND) && shared.contains(&Varies::LANE_OPERAND)).then_some(kernel))
+    (shared.contains(&Varies::ROW_OPERAND) && shared.contains(&Varies::LANE_OPERAND)).then_some(kernel)
 }
 
 /// How much more than its due a kernel computes when its loops are this short.

@@ -136,8 +136,7 @@ impl Lowering<'_> {
             let (mut offset, mut size) = (Poly::default(), Poly::from(bytes));
             let contiguous = cost::contiguous_loop(self.scop, scalar);
             for &counter in private.iter().rev().sorted_by_key(|&&counter| Some(counter) != contiguous) {
-                let range = range(&counter.into(), &instances)?
-                    .ok_or(Refusal::Internal("a loop is unbounded".into()))?;
+                let range = range(&counter.into(), &instances)?.ok_or_else(Refusal::unbounded)?;
                 let whole = (&range.high - &range.low + 1).greatest(1.into());
                 let (first, length) = match at.tiles.iter().rfind(|&&(tiled, ..)| tiled == counter) {
                     // A strip may start before the scalar's first cell, for the sake of other statements.

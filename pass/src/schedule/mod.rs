@@ -94,8 +94,7 @@ pub fn schedule(scop: &Scop, setting: &Setting) -> Result<Scheduled> {
         let all = version.statements.keys().collect_vec();
         let best = planner.best(&all, 0)?;
         // Knowing a stride is a gain in itself, since LLVM can then vectorise.
-        let known_strides = if test == Cond::TRUE { WORTHWHILE } else { f64::INFINITY };
-        if best.cost >= planner.original(&all, 0)?.cost * known_strides {
+        if test == Cond::TRUE && best.cost >= planner.original(&all, 0)?.cost * WORTHWHILE {
             continue;
         }
         let privacy = best.schedule.privacy(version);

@@ -14,7 +14,7 @@
 //! A tile that is not wholly inside the domain masks each access to the elements that the original
 //! accesses. So nothing is read past an array's end, and no neighbour's output is written back.
 
-use super::cost::{CACHE_LINE, Stride};
+use super::cost::Stride;
 use super::kernel::{self, Shape, Varies};
 use super::lower::Lowering;
 use super::masks::{Masks, on_corners};
@@ -24,6 +24,7 @@ use super::tree::Kernel;
 use crate::math::{Cond, Counter, Poly, Set, SetExt, counters};
 use crate::model::{Cell, Expr, Statement};
 use crate::refusal::Result;
+use crate::target::CACHE_LINE;
 
 struct Builder<'l, 'a> {
     lowering: &'l mut Lowering<'a>,

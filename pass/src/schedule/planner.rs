@@ -52,22 +52,8 @@ impl Planner<'_> {
         let mut best = self.keep_loops(group, depth, Self::best)?;
         let mut rivals = self.permutations(group, depth);
         rivals.extend(self.distribute(group, depth)?);
-        if let &[statement] = group
-            && let Some(kernel) =
-                kernel::find(self.scop, self.setting, statement, depth, &self.open(group, depth))?
-        {
-            let [rows, lanes] = [kernel.rows, kernel.lanes].map(|counter| self.run(group, counter));
-            let cost =
-                cost::KERNEL * kernel::waste(rows, lanes) * self.iterations(&self.loops(statement)[depth..]);
-            rivals.push(Choice { schedule: Schedule::Kernel(kernel), cost });
-        }
-        if let &[statement] = group
-            && let Some((schedule, cost)) =
-                jam::find(self.scop, self.setting, statement, depth, &self.open(group, depth))?
-            && let Some(Schedule::Jam(jam)) = schedule.path_to(group).last()
-            && jam.outputs().into_iter().all(|counter| self.run(group, counter) >= cost::TILE as f64)
-        {
-            rivals.push(Choice { cost: cost * self.iterations(&self.loops(statement)[depth..]), schedule });
+        if let &[statement] = group {
+            rivals.extend(self.register_tiles(statement, depth)?);
         }
         if let Some(rival) = rivals.into_iter().min_by(|a, b| a.cost.total_cmp(&b.cost))
             && rival.cost < best.cost * WORTHWHILE
@@ -76,6 +62,31 @@ impl Planner<'_> {
         }
         self.memo.insert(key, best.clone());
         Ok(best)
+    }
+
+    /// The ways to run the remaining loops of a lone statement in register tiles.
+    fn register_tiles(&self, statement: Stmt, depth: usize) -> Result<Vec<Choice>> {
+        let (scop, setting, group) = (self.scop, self.setting, &[statement]);
+        let Some((outputs, reductions)) =
+            kernel::split_loops(scop, setting, statement, depth, &self.open(group, depth))?
+        else {
+            return Ok(Vec::new());
+        };
+        let iterations = self.iterations(&self.loops(statement)[depth..]);
+        let mut choices = Vec::new();
+        if let Some(kernel) = kernel::find(scop, setting, statement, &outputs, &reductions) {
+            let [rows, lanes] = [kernel.rows, kernel.lanes].map(|counter| self.run(group, counter));
+            choices.push(Choice {
+                schedule: Schedule::Kernel(kernel),
+                cost: cost::KERNEL * kernel::waste(rows, lanes) * iterations,
+            });
+        }
+        if outputs.iter().all(|&counter| self.run(group, counter) >= cost::TILE as f64)
+            && let Some((schedule, cost)) = jam::find(scop, setting, statement, &outputs, &reductions)?
+        {
+            choices.push(Choice { schedule, cost: cost * iterations });
+        }
+        Ok(choices)
     }
 
     fn loops(&self, statement: Stmt) -> &[Counter] {

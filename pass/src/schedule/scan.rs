@@ -64,8 +64,7 @@ impl Position {
             return Ok(None);
         }
         let [low, high] = [Extreme::Least, Extreme::Greatest].map(|side| {
-            bounds(&shadow, &Atom::Counter(counter).into(), side)?
-                .ok_or(Refusal::Internal("a loop is unbounded".into()))
+            bounds(&shadow, &Atom::Counter(counter).into(), side)?.ok_or_else(Refusal::unbounded)
         });
         Ok(Some((low?, high?)))
     }
