@@ -52,14 +52,18 @@ impl Csmith {
         // Time grows with the number of functions and the size of expressions, and neither adds depth to nests.
         generate.args(["--max-funcs", "4", "--max-expr-complexity", "4", "--concise"]);
         // The pass must leave volatile accesses alone, and by default most loops have one.
-        generate.args((!seed.is_multiple_of(4)).then_some("--no-volatiles"));
+        // Longer arrays and fewer jumps leave more loops for it.
+        if !seed.is_multiple_of(4) {
+            generate.args(["--no-volatiles", "--no-jumps", "--max-array-len-per-dim", "20"]);
+        }
         let source = process::run(&generate, dir, COMPILE_SECONDS)?.required("csmith failed")?.stdout;
         fs::write(dir.join(SOURCE), &source)?;
 
         let flags = Flags::draw(&mut Rng::with_seed(seed), "no-threshold".into());
         let commands = |build, output: &str| -> Result<[Command; 2]> {
             let mut compile = tools.clang(&flags, build)?;
-            compile.arg("-I").arg(&self.include).args([SOURCE, "-o", output]);
+            // Csmith's loops are so short that LLVM would unroll them before the pass runs.
+            compile.arg("-I").arg(&self.include).args(["-fno-unroll-loops", SOURCE, "-o", output]);
             Ok([compile, Command::new(Path::new(".").join(output))])
         };
         let [compile_reference, reference] = commands(Build::Plain, "reference")?;

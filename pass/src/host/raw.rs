@@ -121,12 +121,17 @@ pub fn replace(instruction: Handle, by: Handle) {
 }
 
 /// Erases blocks that no other block branches to.
+///
+/// Each goes whole. Without its terminator it would leave its debug records in a table of LLVM's,
+/// under its address, for the next block at that address to inherit.
 pub fn erase_blocks(blocks: &[BlockHandle]) {
-    for instruction in blocks.iter().flat_map(|&block| instructions(block)) {
-        if !users(instruction).is_empty() {
+    for &block in blocks {
+        for instruction in instructions(block).filter(|&instruction| !users(instruction).is_empty()) {
             llvm!(LLVMReplaceAllUsesWith(instruction, poison(instruction)));
         }
-        llvm!(LLVMInstructionEraseFromParent(instruction));
+        if let Some(last) = present(llvm!(LLVMGetBasicBlockTerminator(block))) {
+            (0..successors(block).len()).for_each(|index| llvm!(LLVMSetSuccessor(last, index as u32, block)));
+        }
     }
     blocks.iter().for_each(|&block| llvm!(LLVMDeleteBasicBlock(block)));
 }
