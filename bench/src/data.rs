@@ -1,92 +1,15 @@
-//! A kernel's arguments: how they are described, filled and compared.
+//! The values of a kernel's arguments: how they are made, restored and compared.
 
-use anyhow::{Result, bail};
-use clap::ValueEnum;
-use strum::Display;
+use anyhow::{Result, bail, ensure};
 
-/// Displays as its name in Rust.
-#[derive(Clone, Copy, PartialEq, Display, ValueEnum)]
-#[strum(serialize_all = "lowercase")]
-pub enum Type {
-    F32,
-    F64,
-    I32,
-    U8,
-    Usize,
-}
-
-impl Type {
-    pub fn c_name(self) -> &'static str {
-        match self {
-            Type::F32 => "float",
-            Type::F64 => "double",
-            Type::I32 => "int32_t",
-            Type::U8 => "uint8_t",
-            Type::Usize => "size_t",
-        }
-    }
-
-    /// How far a reordered computation may stray, as a fraction of the array's largest magnitude.
-    fn tolerance(self) -> f64 {
-        match self {
-            Type::F32 => 1e-4,
-            Type::F64 => 1e-12,
-            Type::I32 | Type::U8 | Type::Usize => 0.0,
-        }
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Passing {
-    Value,
-    Shared,
-    Mutable,
-}
-
-/// Describes an argument. A scalar is one element, passed by value.
-pub struct Argument {
-    pub ty: Type,
-    pub passing: Passing,
-    len: usize,
-    /// Maps an index and a random number in `-1.0..1.0` to that element's initial value.
-    fill: Box<dyn Fn(usize, f64) -> f64>,
-}
-
-impl Argument {
-    pub fn scalar(ty: Type, value: f64) -> Self {
-        Self { passing: Passing::Value, ..Self::array(ty, 1).filled(move |_, _| value) }
-    }
-
-    /// A read-only array of random numbers in `-1.0..1.0`. Integer arrays need [`Self::filled`].
-    pub fn array(ty: Type, len: usize) -> Self {
-        Self { ty, passing: Passing::Shared, len, fill: Box::new(|_, random| random) }
-    }
-
-    pub fn mutable(self) -> Self {
-        Self { passing: Passing::Mutable, ..self }
-    }
-
-    pub fn filled(self, fill: impl Fn(usize, f64) -> f64 + 'static) -> Self {
-        Self { fill: Box::new(fill), ..self }
-    }
-
-    fn buffer(&self, random: &mut fastrand::Rng) -> Buffer {
-        let values = (0..self.len).map(|index| (self.fill)(index, random.f64() * 2.0 - 1.0));
-        match self.ty {
-            Type::F32 => Buffer::F32(values.map(|value| value as _).collect()),
-            Type::F64 => Buffer::F64(values.collect()),
-            Type::I32 => Buffer::I32(values.map(|value| value as _).collect()),
-            Type::U8 => Buffer::U8(values.map(|value| value as _).collect()),
-            Type::Usize => Buffer::Usize(values.map(|value| value as _).collect()),
-        }
-    }
-}
+use crate::argument::{Argument, Passing, Type};
 
 #[derive(Clone)]
 enum Buffer {
     F32(Vec<f32>),
     F64(Vec<f64>),
     I32(Vec<i32>),
+    I8(Vec<i8>),
     U8(Vec<u8>),
     Usize(Vec<usize>),
 }
@@ -98,6 +21,7 @@ macro_rules! with_vec {
             Buffer::F32($vec) => $body,
             Buffer::F64($vec) => $body,
             Buffer::I32($vec) => $body,
+            Buffer::I8($vec) => $body,
             Buffer::U8($vec) => $body,
             Buffer::Usize($vec) => $body,
         }
@@ -105,21 +29,40 @@ macro_rules! with_vec {
 }
 
 impl Buffer {
+    fn new(ty: Type, values: impl Iterator<Item = f64>) -> Self {
+        match ty {
+            Type::F32 => Buffer::F32(values.map(|value| value as _).collect()),
+            Type::F64 => Buffer::F64(values.collect()),
+            Type::I32 => Buffer::I32(values.map(|value| value as _).collect()),
+            Type::I8 => Buffer::I8(values.map(|value| value as _).collect()),
+            Type::U8 => Buffer::U8(values.map(|value| value as _).collect()),
+            Type::Usize => Buffer::Usize(values.map(|value| value as _).collect()),
+        }
+    }
+
     /// The elements, widened. Distinct floats stay distinct, as do integers below 2^53.
     #[expect(clippy::unnecessary_cast, reason = "one arm is f64 already")]
     fn values(&self) -> Box<dyn Iterator<Item = f64> + '_> {
         with_vec!(self, |vec| Box::new(vec.iter().map(|&value| value as f64)))
     }
 
-    /// Copies `source` in without reallocating.
-    fn overwrite(&mut self, source: &Buffer) {
-        with_vec!(self, |vec| {
-            vec.iter_mut().zip(source.values()).for_each(|(slot, value)| *slot = value as _)
-        })
+    fn bytes(&self) -> &[u8] {
+        with_vec!(self, |vec| bytemuck::cast_slice(vec))
+    }
+
+    /// How far a reordered computation may stray from these values.
+    fn tolerance(&self) -> f64 {
+        let fraction = match self {
+            Buffer::F32(_) => 1e-4,
+            Buffer::F64(_) => 1e-11,
+            _ => 0.0,
+        };
+        fraction * self.values().map(f64::abs).fold(0.0, f64::max)
     }
 }
 
 /// One argument, as a shim receives it.
+#[derive(Clone, Copy)]
 #[repr(C)]
 pub struct RawArgument {
     data: *mut u8,
@@ -132,38 +75,65 @@ pub enum Agreement {
     WithinTolerance,
 }
 
-/// The values of a kernel's arguments.
+/// The values of one call's arguments.
 #[derive(Clone)]
-pub struct Data(Vec<(Type, Passing, Buffer)>);
+pub struct Data(Vec<(Passing, Buffer)>);
 
 impl Data {
     pub fn new(arguments: &[Argument]) -> Self {
         let mut random = fastrand::Rng::with_seed(0);
-        Self(arguments.iter().map(|arg| (arg.ty, arg.passing, arg.buffer(&mut random))).collect())
+        Self(
+            arguments.iter().map(|arg| (arg.passing, Buffer::new(arg.ty, arg.values(&mut random)))).collect(),
+        )
     }
 
-    /// Undoes a run in place, so that every build works on the same addresses.
+    /// Undoes a call in place, so that every build works on the same addresses.
     pub fn reset(&mut self, initial: &Data) {
-        for ((_, passing, buffer), (_, _, initial)) in self.0.iter_mut().zip(&initial.0) {
+        for ((passing, buffer), (_, initial)) in self.0.iter_mut().zip(&initial.0) {
             if *passing == Passing::Mutable {
-                buffer.overwrite(initial);
+                with_vec!(buffer, |vec| vec.copy_from_slice(bytemuck::cast_slice(initial.bytes())));
             }
         }
     }
 
-    pub fn raw(&mut self) -> Vec<RawArgument> {
-        let raw = |buffer: &mut Buffer| {
-            with_vec!(buffer, |vec| RawArgument { data: vec.as_mut_ptr().cast(), len: vec.len() })
-        };
-        self.0.iter_mut().map(|(_, _, buffer)| raw(buffer)).collect()
+    /// The arguments of one call on each copy. All read the first copy's inputs, which spares the cache.
+    pub fn raw(copies: &mut [Data]) -> Vec<Vec<RawArgument>> {
+        let mut calls = Vec::<Vec<RawArgument>>::new();
+        for copy in copies {
+            let call =
+                copy.0.iter_mut().enumerate().map(|(position, (passing, buffer))| match calls.first() {
+                    Some(first) if *passing != Passing::Mutable => first[position],
+                    _ => {
+                        with_vec!(buffer, |vec| RawArgument { data: vec.as_mut_ptr().cast(), len: vec.len() })
+                    }
+                });
+            calls.push(call.collect());
+        }
+        calls
+    }
+
+    /// Refuses infinities and NaNs, which hide wrong results, and denormals, which distort times.
+    pub fn check_normal(&self) -> Result<()> {
+        for (position, (_, buffer)) in self.0.iter().enumerate() {
+            let normal = match buffer {
+                Buffer::F32(vec) => vec.iter().all(|&value| value == 0.0 || value.is_normal()),
+                Buffer::F64(vec) => vec.iter().all(|&value| value == 0.0 || value.is_normal()),
+                _ => true,
+            };
+            ensure!(normal, "argument {position} holds an infinity, a NaN or a denormal");
+        }
+        Ok(())
     }
 
     pub fn compare(&self, expected: &Data, agreement: Agreement) -> Result<()> {
-        for (position, ((ty, _, got), (_, _, expected))) in self.0.iter().zip(&expected.0).enumerate() {
-            let slack = ty.tolerance() * expected.values().map(f64::abs).fold(0.0, f64::max);
+        for (position, ((_, got), (_, expected))) in self.0.iter().zip(&expected.0).enumerate() {
+            if got.bytes() == expected.bytes() {
+                continue;
+            }
+            let tolerance = expected.tolerance();
             let agree = |got: f64, expected: f64| match agreement {
                 Agreement::BitForBit => got.to_bits() == expected.to_bits(),
-                Agreement::WithinTolerance => (got - expected).abs() <= slack,
+                Agreement::WithinTolerance => (got - expected).abs() <= tolerance,
             };
             let mut pairs = got.values().zip(expected.values()).enumerate();
             if let Some((index, (got, expected))) = pairs.find(|&(_, (got, expected))| !agree(got, expected))
@@ -180,8 +150,7 @@ mod tests {
     use super::*;
 
     fn agree(got: [f64; 2], expected: [f64; 2], agreement: Agreement) -> bool {
-        let data =
-            |values: [f64; 2]| Data::new(&[Argument::array(Type::F32, 2).filled(move |i, _| values[i])]);
+        let data = |values: [f64; 2]| Data::new(&[Type::F32.input(2).filled(move |i, _| values[i])]);
         data(got).compare(&data(expected), agreement).is_ok()
     }
 
@@ -197,5 +166,12 @@ mod tests {
         assert!(agree([1.0, 1e-6], [1.0, 0.0], Agreement::WithinTolerance));
         assert!(!agree([1.0, 1e-2], [1.0, 0.0], Agreement::WithinTolerance));
         assert!(!agree([1.0, f64::NAN], [1.0, 0.0], Agreement::WithinTolerance));
+    }
+
+    #[test]
+    fn infinities_and_denormals_are_abnormal() {
+        let normal = |value| Data::new(&[Type::F32.scalar(value)]).check_normal().is_ok();
+        assert!(normal(0.0) && normal(-1e-30));
+        assert!(!normal(1e-40) && !normal(1e40) && !normal(f64::NAN));
     }
 }

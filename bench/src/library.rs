@@ -3,38 +3,37 @@
 
 use std::env;
 use std::ffi::{CStr, c_char};
-use std::time::{Duration, Instant};
+use std::mem::ManuallyDrop;
+use std::path::Path;
+use std::time::Instant;
 
 use anyhow::Result;
 use libloading::Library;
 
-use crate::compile::Artifact;
 use crate::data::{Data, RawArgument};
 use crate::shim::ENTRY;
 
-pub struct LoadedKernel {
-    entry: unsafe extern "C" fn(*const RawArgument),
-    /// Keeps `entry` mapped.
-    _library: Library,
-}
+#[derive(Clone, Copy)]
+pub struct LoadedKernel(unsafe extern "C" fn(*const RawArgument));
 
 impl LoadedKernel {
-    pub fn load(artifact: &Artifact) -> Result<Self> {
+    /// The library is never unloaded, since the threads of an OpenMP runtime would outlive its code.
+    pub fn load(path: &Path) -> Result<Self> {
         // SAFETY: the library is a kernel and its shim, which defines `ENTRY` with this type.
-        unsafe {
-            let library = Library::new(&artifact.library)?;
-            Ok(Self { entry: *library.get(ENTRY.as_bytes())?, _library: library })
-        }
+        unsafe { Ok(Self(*ManuallyDrop::new(Library::new(path)?).get(ENTRY.as_bytes())?)) }
     }
 
-    /// Runs the kernel once. `data` must come from the same kernel's arguments.
-    pub fn time(&self, data: &mut Data) -> Duration {
-        let arguments = data.raw();
+    /// Calls the kernel once on each copy, and returns the seconds that a call took on average.
+    /// The copies must come from the same kernel's arguments.
+    pub fn time(self, copies: &mut [Data]) -> f64 {
+        let calls = Data::raw(copies);
         let start = Instant::now();
-        // SAFETY: the shim was generated from the table entry that describes `data`, whose buffers are
-        // distinct and exclusively borrowed.
-        unsafe { (self.entry)(arguments.as_ptr()) };
-        start.elapsed()
+        for arguments in &calls {
+            // SAFETY: the shim was generated from the table entry that describes the copies, whose buffers
+            // are distinct and exclusively borrowed.
+            unsafe { self.0(arguments.as_ptr()) };
+        }
+        start.elapsed().as_secs_f64() / calls.len() as f64
     }
 }
 

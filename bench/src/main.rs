@@ -1,14 +1,22 @@
 //! Times polyguard beside its peers, checks that their outputs agree, and prints Markdown tables.
 
+mod argument;
+mod chart;
 mod compile;
 mod data;
-mod kernels;
+mod kernel;
 mod library;
+mod limits;
 mod measure;
 mod options;
 mod report;
+mod results;
 mod shim;
+mod suites;
+mod timing;
 mod variant;
+
+use std::fs;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
@@ -16,36 +24,49 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use compile::Builder;
 use library::OpenBlas;
+use limits::Limits;
+use measure::Bench;
 use options::Options;
 use variant::Variant;
 
 fn main() -> Result<()> {
     let options = Options::parse();
-    let kernels = options.kernels()?;
-    ensure!(!kernels.is_empty(), "no kernel matches these filters");
+    let plan = options.plan()?;
 
-    let uses_openblas = kernels.iter().any(|kernel| options.variants(kernel).contains(&Variant::Openblas));
+    let mut builds = plan.iter().flat_map(|(_, trials)| trials).flat_map(|trial| &trial.builds);
     // First, since it changes the environment and the progress bar starts a thread.
-    let openblas = uses_openblas.then(OpenBlas::load).transpose()?;
-    println!("One thread, -march={}.", options.march);
-    if let Some(openblas) = &openblas {
-        println!("OpenBLAS chose its {} core.", openblas.core()?);
-    }
+    let openblas = builds.any(|build| build.variant == Variant::Openblas).then(OpenBlas::load).transpose()?;
 
     let builder = Builder::new(&options.plugin, &options.cache, &options.march)?;
     let style = ProgressStyle::with_template("{elapsed_precise} {bar:30} {pos}/{len} {msg}")?;
-    let progress = ProgressBar::new(kernels.len() as u64).with_style(style);
+    let progress = ProgressBar::new(plan.len() as u64).with_style(style);
+    let mut limits = Limits::default();
     let mut results = Vec::new();
-    for kernel in kernels {
+    for (kernel, trials) in &plan {
         if progress.is_hidden() {
-            eprintln!("[{}/{}] {kernel}", progress.position() + 1, progress.length().unwrap_or(0));
+            eprintln!("[{}/{}] {kernel}", results.len() + 1, plan.len());
         }
-        let result = measure::kernel(kernel, &options, &builder, &progress);
+        let result = Bench::new(kernel.clone(), &options, &builder, &progress).measure(trials, &mut limits);
         results.push(result.with_context(|| kernel.to_string())?);
         progress.inc(1);
     }
     progress.finish_and_clear();
 
+    println!("Compiled for -march={}.", options.march);
+    if let Some(openblas) = &openblas {
+        println!("OpenBLAS chose its {} core.", openblas.core()?);
+    }
+    for (ty, peak) in &limits.peaks {
+        println!("The peak in {ty} is {:.0} Gop/s.", peak / 1e9);
+    }
     report::print(&results);
+    if let Some(svg) = chart::draw(&results) {
+        let path = options.chart.clone().unwrap_or_else(|| options.cache.join("speed.svg"));
+        fs::write(&path, svg).with_context(|| format!("cannot write {}", path.display()))?;
+        eprintln!("The chart is in {}.", path.display());
+    }
+
+    let mut faulty = results.iter().flat_map(|result| result.faults.keys());
+    ensure!(faulty.all(|build| build.variant.is_polly()), "a build other than Polly's has a fault");
     Ok(())
 }

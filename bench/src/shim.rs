@@ -7,13 +7,13 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use crate::data::Passing;
-use crate::kernels::Kernel;
+use crate::argument::Passing;
+use crate::kernel::{Kernel, source_path};
 
 pub const ENTRY: &str = "bench_entry";
 
 pub fn c(kernel: &Kernel, source: &Path) -> String {
-    let arguments = kernel.arguments(kernel.family.sizes[0]);
+    let arguments = kernel.signature();
     let arguments = arguments.iter().enumerate().map(|(i, argument)| match argument.passing {
         Passing::Value => format!("*({} *)arg[{i}].data", argument.ty.c_name()),
         Passing::Shared | Passing::Mutable => format!("arg[{i}].data, arg[{i}].len"),
@@ -38,22 +38,26 @@ void {ENTRY}(const struct argument *arg) {{
 }}
 "#,
         ty = kernel.ty.c_name(),
-        function = kernel.function,
+        function = kernel.name,
         arguments = arguments.format(", "),
     )
 }
 
 pub fn rust(kernel: &Kernel, source: &Path) -> String {
-    let arguments = kernel.arguments(kernel.family.sizes[0]);
+    let arguments = kernel.signature();
     let parameters = arguments.iter().map(|_| "_").join(", ");
     let arguments = arguments.iter().enumerate().map(|(i, argument)| match argument.passing {
         Passing::Value => format!("*get::<{}>(arg, {i}).cast()", argument.ty),
-        Passing::Shared => format!("&*get::<{}>(arg, {i})", argument.ty),
-        Passing::Mutable => format!("&mut *get::<{}>(arg, {i})", argument.ty),
+        Passing::Shared => format!("&*(get::<{0}>(arg, {i}) as *const Slice<{0}>)", argument.ty),
+        Passing::Mutable => format!("&mut *(get::<{0}>(arg, {i}) as *mut Slice<{0}>)", argument.ty),
     });
     format!(
         r#"#![allow(dead_code, unsafe_op_in_unsafe_fn)]
+include!({checks:?});
+
 mod checked {{
+    #[allow(unused_imports)]
+    use super::Slice;
     type T = {ty};
     include!({source:?});
 }}
@@ -71,8 +75,9 @@ unsafe extern "C" fn {ENTRY}(arg: *const Argument) {{
     std::hint::black_box(checked::{function} as fn({parameters}))({arguments});
 }}
 "#,
+        checks = source_path("checks.rs"),
         ty = kernel.ty,
-        function = kernel.function,
+        function = kernel.name,
         arguments = arguments.format(", "),
     )
 }
