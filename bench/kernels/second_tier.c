@@ -2,9 +2,10 @@
 #include "checks.h"
 
 // A sparse matrix in compressed rows, times a vector. The check of the gather depends on data.
-static void spmv(OUT(T, y), IN(size_t, starts), IN(size_t, columns), IN(T, values), IN(T, x), size_t rows) {
+static void spmv(OUT(double, y), IN(size_t, starts), IN(size_t, columns), IN(double, values), IN(double, x),
+                 size_t rows) {
   for (size_t i = 0; i < rows; i++) {
-    T sum = 0;
+    double sum = 0;
     for (size_t k = AT(starts, i), end = AT(starts, i + 1); k < end; k++)
       sum += AT(values, k) * AT(x, AT(columns, k));
     AT(y, i) = sum;
@@ -33,7 +34,7 @@ static void butterflies(OUT(T, re), OUT(T, im), IN(T, wr), IN(T, wi), size_t gro
 }
 
 // Finds the first place of a key in a grid, and stops there. All checks are affine.
-static void search(OUT(size_t, found), IN(T, grid), T key, size_t height, size_t width) {
+static void search(OUT(size_t, found), IN(int32_t, grid), int32_t key, size_t height, size_t width) {
   for (size_t y = 0; y < height; y++)
     for (size_t x = 0; x < width; x++)
       if (AT(grid, y * width + x) == key) {

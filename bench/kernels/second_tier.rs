@@ -1,11 +1,11 @@
 // The kernels of second_tier.c.
 
 pub fn spmv(
-    y: &mut Slice<T>,
+    y: &mut Slice<f64>,
     starts: &Slice<usize>,
     columns: &Slice<usize>,
-    values: &Slice<T>,
-    x: &Slice<T>,
+    values: &Slice<f64>,
+    x: &Slice<f64>,
     rows: usize,
 ) {
     for i in 0..rows {
@@ -47,7 +47,7 @@ pub fn butterflies(
     }
 }
 
-pub fn search(found: &mut Slice<usize>, grid: &Slice<T>, key: T, height: usize, width: usize) {
+pub fn search(found: &mut Slice<usize>, grid: &Slice<i32>, key: i32, height: usize, width: usize) {
     for y in 0..height {
         for x in 0..width {
             if grid[y * width + x] == key {

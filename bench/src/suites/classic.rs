@@ -179,7 +179,7 @@ fn stencils() -> Vec<Kernel> {
             Kernel::new("jacobi_1d", F64, [500, 2000], lines, |t, [steps, n]| {
                 Problem::new(6 * steps * n, [t.output(n), t.output(n)])
             }),
-            Kernel::new("jacobi_2d", F64, [200, 1300, 1300], planes, |t, [steps, n, m]| {
+            Kernel::new("jacobi_2d", F64, [500, 1300, 1300], planes, |t, [steps, n, m]| {
                 Problem::new(10 * steps * n * m, [t.output(n * m), t.output(n * m)])
             })
             .in_rust(),
@@ -187,10 +187,10 @@ fn stencils() -> Vec<Kernel> {
                 Problem::new(9 * steps * n * m, [t.output(n * m)])
             })
             .in_rust(),
-            Kernel::new("heat_3d", F64, [100, 120, 120, 120], spaces, |t, [steps, n, m, p]| {
+            Kernel::new("heat_3d", F64, [250, 120, 120, 120], spaces, |t, [steps, n, m, p]| {
                 Problem::new(30 * steps * n * m * p, [t.output(n * m * p), t.output(n * m * p)])
             }),
-            Kernel::new("fdtd_2d", F64, [250, 1000, 1200], planes, |t, [steps, n, m]| {
+            Kernel::new("fdtd_2d", F64, [500, 1000, 1200], planes, |t, [steps, n, m]| {
                 let field = || t.output(n * m);
                 Problem::new(11 * steps * n * m, [field(), field(), field(), t.input(steps)])
             }),
@@ -221,11 +221,11 @@ fn dynamic() -> Vec<Kernel> {
     in_file(
         "classic/dynamic",
         [
-            Kernel::new("floyd_warshall", I32, [1000], SQUARES, |t, [n]| {
+            Kernel::new("floyd_warshall", I32, [800], SQUARES, |t, [n]| {
                 Problem::new(2 * n * n * n, [t.output(n * n).within(1..1000)])
             })
             .in_rust(),
-            Kernel::new("nussinov", I32, [1200], SQUARES, |t, [n]| {
+            Kernel::new("nussinov", I32, [1500], SQUARES, |t, [n]| {
                 Problem::new(n * n * n / 3, [t.output(n * n).zeroed().triangle(), I8.input(n).within(0..4)])
             }),
         ],
