@@ -17,18 +17,21 @@ pub struct Options {
     pub small_tiles: bool,
     /// The program counts each guard's decisions, and prints the counts when it exits.
     pub stats: bool,
+    /// Heavy loops run on the threads of the OpenMP runtime.
+    pub threads: bool,
     /// The program prints each decision of a guard.
     pub trace: bool,
 }
 
 type Field = fn(&mut Options) -> &mut bool;
 
-const NAMES: [(&str, Field); 6] = [
+const NAMES: [(&str, Field); 7] = [
     ("no-heap", |options| &mut options.no_heap),
     ("no-threshold", |options| &mut options.no_threshold),
     ("print", |options| &mut options.print),
     ("small-tiles", |options| &mut options.small_tiles),
     ("stats", |options| &mut options.stats),
+    ("threads", |options| &mut options.threads),
     ("trace", |options| &mut options.trace),
 ];
 
@@ -74,7 +77,7 @@ mod tests {
     fn an_unknown_option_lists_the_valid_ones() {
         insta::assert_snapshot!(
             "trace,stats".parse::<Options>().unwrap_err(),
-            @r#"unknown option "trace,stats"; separate options with ';' and choose from no-heap, no-threshold, print, small-tiles, stats, trace"#
+            @r#"unknown option "trace,stats"; separate options with ';' and choose from no-heap, no-threshold, print, small-tiles, stats, threads, trace"#
         );
     }
 }

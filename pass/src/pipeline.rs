@@ -178,8 +178,7 @@ impl Pipeline<'_> {
         let control = Control::new(function, cfg, region, isl, rows)?;
         let removed = control.removed.clone();
         let (scop, premises) = control.into_scop()?;
-        let scheduled =
-            schedule::schedule(&scop, &Setting { function, premises: &premises, target, options })?;
+        let scheduled = schedule::schedule(&scop, &Setting::new(function, &premises, target, options))?;
         let guard = Guard::new(function, &premises, &scheduled.demands)?;
         Ok((premises, guard, removed, FastPath::Rescheduled(Box::new((scop, scheduled)))))
     }

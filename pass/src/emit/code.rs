@@ -34,8 +34,11 @@ pub struct Emitter<'a, 'ctx> {
     pub inputs: Inputs<'ctx>,
     pub registers: Registers<'ctx>,
     pub scop: &'a Scop,
+    pub plan: &'a Plan,
+    /// How many threads there may be, if the plan has any.
+    pub threads: Option<Val<'ctx>>,
     /// The loops around the current block, outermost first.
-    counters: Vec<(Counter, Val<'ctx>)>,
+    pub counters: Vec<(Counter, Val<'ctx>)>,
     /// The polynomials that are computed in blocks that dominate the current one.
     computed: BTreeMap<Poly, Val<'ctx>>,
 }
@@ -45,6 +48,7 @@ impl<'a, 'ctx> Emitter<'a, 'ctx> {
         nest: &'a Nest<'a, 'ctx>,
         builder: &'a Builder<'a, 'ctx>,
         scop: &'a Scop,
+        plan: &'a Plan,
         inputs: Inputs<'ctx>,
     ) -> Self {
         let unset = |(scalar, data): (_, &crate::model::ScalarData)| {
@@ -56,11 +60,22 @@ impl<'a, 'ctx> Emitter<'a, 'ctx> {
             .map(unset)
             .chain([(Register::DomainError, vec![builder.int(1, 0)])])
             .collect();
-        Self { nest, builder, inputs, registers, scop, counters: Vec::new(), computed: BTreeMap::new() }
+        Self {
+            nest,
+            builder,
+            inputs,
+            registers,
+            scop,
+            plan,
+            threads: None,
+            counters: Vec::new(),
+            computed: BTreeMap::new(),
+        }
     }
 
     /// Emits the plan's body, and returns its results.
-    pub fn run(&mut self, plan: &Plan) -> Vec<Val<'ctx>> {
+    pub fn run(&mut self) -> Vec<Val<'ctx>> {
+        let plan = self.plan;
         self.code(&plan.body);
         let b = self.builder;
         b.locate(self.nest.anchor);
@@ -80,10 +95,16 @@ impl<'a, 'ctx> Emitter<'a, 'ctx> {
         plan.results.iter().map(|&(scalar, _)| self.registers[&Register::Scalar(scalar)][0]).collect()
     }
 
-    fn code(&mut self, code: &Code) {
+    pub fn note_domain_error(&mut self, has_happened: Val<'ctx>) {
+        let any = self.builder.binary(Op::Or, self.registers[&Register::DomainError][0], has_happened);
+        self.registers.insert(Register::DomainError, vec![any]);
+    }
+
+    pub fn code(&mut self, code: &Code) {
         match code {
             Code::Sequence(parts) => parts.iter().for_each(|part| self.code(part)),
             Code::For(this) => self.for_loop(this),
+            Code::Shared(this) => self.shared(this),
             Code::If(cond, then, otherwise) => {
                 let cond = self.cond(cond);
                 self.branch(cond, then, otherwise);

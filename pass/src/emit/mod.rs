@@ -3,11 +3,14 @@
 //! Everything is built in new blocks and functions that nothing reaches yet. If a step fails, these
 //! are erased and the function is as it was.
 
+mod access;
 mod arithmetic;
 mod code;
 mod guard;
 mod outline;
 mod report;
+mod scratch;
+mod threads;
 mod tile;
 
 use std::collections::BTreeMap;

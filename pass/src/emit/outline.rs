@@ -5,25 +5,22 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use inkwell::IntPredicate;
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::basic_block::BasicBlock;
-use inkwell::values::InstructionOpcode as Op;
+use inkwell::types::BasicType;
+use inkwell::values::FunctionValue;
 use itertools::Itertools;
 
-use super::arithmetic::{Arithmetic, join};
+use super::arithmetic::Arithmetic;
 use super::code::{Emitter, Inputs};
 use super::guard::Prologue;
-use super::{Nest, keeping_errno};
-use crate::host::{Builder, Val};
+use super::{Nest, scratch, threads};
+use crate::host::{Builder, Ty, Val};
 use crate::ir::Type;
 use crate::math::{Atom, params_of};
 use crate::model::{Node, Scop};
 use crate::refusal::{Refusal, Result};
-use crate::schedule::plan::{Assign, Base, Plan};
-
-/// Buffers start at cache lines.
-const ALIGNMENT: i128 = 64;
+use crate::schedule::plan::{Assign, Base, Code, Plan};
 
 /// Builds the function, calls it, and returns the region's live-out values.
 pub fn call<'ctx>(
@@ -58,11 +55,8 @@ pub fn call<'ctx>(
         .map(|ty| caller.ty(ty))
         .collect_vec();
     let result_type = caller.context.struct_type(&fields, false);
-    let ty = result_type
-        .fn_type(&arguments.iter().map(|argument| argument.get_type().into()).collect_vec(), false);
-    let helper = source.add_helper("", ty, nest.target.vector_bytes);
-    let noalias = caller.context.create_enum_attribute(Attribute::get_named_enum_kind_id("noalias"), 0);
-    (0..arrays.len()).for_each(|index| helper.add_attribute(AttributeLoc::Param(index as u32), noalias));
+    let parameters = arguments.iter().map(Val::get_type).collect_vec();
+    let helper = function(nest, "", Some(result_type.into()), &parameters, arrays.len());
 
     let b = &Builder::new(source, helper, "entry");
     b.locate(nest.anchor);
@@ -73,13 +67,14 @@ pub fn call<'ctx>(
         nest,
         b,
         scop,
+        plan,
         Inputs { bases, params, outside: outside.into_iter().zip(received).collect() },
     );
-    let heap = allocate(&mut emitter, plan, || b.ret(Some(result_type.const_zero().into())));
-    let results = emitter.run(plan);
-    if let Some(heap) = heap {
-        keeping_errno(b, || b.call_library("free", None, 1, &[heap]));
-    }
+    let has_threads = plan.body.walk().iter().any(|code| matches!(code, Code::Shared(_)));
+    emitter.threads = has_threads.then(|| threads::available(b));
+    let heap = emitter.allocate(|| b.ret(Some(result_type.const_zero().into())));
+    let results = emitter.run();
+    heap.into_iter().for_each(|heap| scratch::free(b, heap));
     b.inner
         .build_aggregate_return(&[&[b.int(1, 1)], &results[..]].concat())
         .expect("the builder is in a block");
@@ -94,57 +89,21 @@ pub fn call<'ctx>(
     Ok((1..fields.len()).map(|index| caller.extract(result, index as u32)).collect())
 }
 
-/// Gives the buffers their addresses, and returns what is to be freed.
-fn allocate<'ctx>(emitter: &mut Emitter<'_, 'ctx>, plan: &Plan, give_up: impl FnOnce()) -> Option<Val<'ctx>> {
-    let b = emitter.builder;
-    let round_up =
-        |value| b.binary(Op::And, b.binary(Op::Add, value, b.int(64, ALIGNMENT - 1)), b.int(64, -ALIGNMENT));
-    let sizes = plan.buffers.values().map(|size| round_up(emitter.poly(size))).collect_vec();
-    let total = b.binary(
-        Op::Add,
-        sizes.iter().copied().reduce(|x, y| b.binary(Op::Add, x, y))?,
-        b.int(64, ALIGNMENT),
-    );
-    let memory = if plan.is_on_stack {
-        b.inner
-            .build_array_alloca(b.context.i8_type(), total.into_int_value(), "scratch")
-            .expect("the builder is in a block")
-            .into()
-    } else {
-        // A program without the C library, such as Rust's `no_std` can be, has no heap either.
-        let (size, pointer, failed) = (Type::Int(64), Type::Pointer, b.block("no.scratch"));
-        let functions = [
-            ("malloc", Some(pointer), &[size][..]),
-            ("free", None, &[pointer]),
-            ("__errno_location", Some(pointer), &[]),
-        ];
-        b.require(
-            join(
-                b,
-                true,
-                functions.map(|(name, result, parameters)| b.is_linked(name, result, parameters)).into(),
-            ),
-            failed,
-            "has.heap",
-        );
-        let memory = keeping_errno(b, || {
-            let memory =
-                b.call_library("malloc", Some(Type::Pointer), 1, &[total]).expect("it returns a pointer");
-            b.annotate_call(AttributeLoc::Return, "noalias", 0);
-            memory
-        });
-        let allocated = b.block("allocated");
-        b.branch(b.compare(IntPredicate::EQ, memory, memory.get_type().const_zero()), failed, allocated);
-        b.enter(failed);
-        give_up();
-        b.enter(allocated);
-        memory
+/// A new function whose first so many parameters are arrays that do not overlap.
+pub fn function<'ctx>(
+    nest: &Nest<'_, 'ctx>,
+    suffix: &str,
+    result: Option<Ty<'ctx>>,
+    parameters: &[Ty<'ctx>],
+    arrays: usize,
+) -> FunctionValue<'ctx> {
+    let (context, parameters) = (nest.source.context(), parameters.iter().map(|&ty| ty.into()).collect_vec());
+    let ty = match result {
+        Some(result) => result.fn_type(&parameters, false),
+        None => context.void_type().fn_type(&parameters, false),
     };
-    let address = b.cast(Op::PtrToInt, memory, Type::Int(64));
-    let mut next = b.offset(memory, b.binary(Op::Sub, round_up(address), address));
-    for (buffer, size) in plan.buffers.keys().zip(sizes) {
-        emitter.inputs.bases.insert(Base::Buffer(buffer), next);
-        next = b.offset(next, size);
-    }
-    (!plan.is_on_stack).then_some(memory)
+    let function = nest.source.add_helper(suffix, ty, nest.target.vector_bytes);
+    let noalias = context.create_enum_attribute(Attribute::get_named_enum_kind_id("noalias"), 0);
+    (0..arrays).for_each(|index| function.add_attribute(AttributeLoc::Param(index as u32), noalias));
+    function
 }

@@ -5,45 +5,44 @@
 
 use std::collections::HashMap;
 
-use inkwell::attributes::AttributeLoc;
+use inkwell::IntPredicate;
 use inkwell::values::InstructionOpcode as Op;
-use inkwell::{FloatPredicate, IntPredicate};
 use itertools::Itertools;
 
+use super::access::is_transposed;
 use super::arithmetic::{Arithmetic, join};
 use super::code::Emitter;
-use crate::host::{Ty, Val};
+use crate::host::{Builder, Val};
 use crate::ir::{CallKind, Def, Type, Value};
 use crate::math::{Cond, Counter, Poly};
 use crate::model::{Effect, Node};
-use crate::schedule::plan::{Access, Assign, Axis, Base, Operand, Register, Tile};
-use crate::target::CACHE_LINE;
+use crate::schedule::plan::{Assign, Axis, Operand, Register, Tile};
 
 /// A point of a tile, or several points side by side.
 #[derive(Clone, Copy)]
-struct Spot<'t> {
-    tile: &'t Tile,
-    row: u32,
-    lane: u32,
+pub struct Spot<'t, 'ctx> {
+    pub tile: &'t Tile,
+    pub row: u32,
+    pub lane: u32,
+    /// The lanes that the tests of data let through, if there are such tests.
+    pub active: Option<Val<'ctx>>,
     /// The counter that advances from lane to lane, and the number of lanes.
-    along: Option<(Counter, u32)>,
+    pub along: Option<(Counter, u32)>,
 }
 
 /// A lane mask compares numbers that are clamped to this, which fits 32 bits with room to spare.
 const MASK_RANGE: i128 = 1 << 24;
 
-impl Spot<'_> {
+impl Spot<'_, '_> {
     /// The value at the first point.
-    fn at(&self, poly: &Poly) -> Poly {
+    pub fn at(&self, poly: &Poly) -> Poly {
         let lanes = self.tile.lanes.as_ref().map(|(axis, _)| (axis, self.lane));
         let axes = self.tile.rows.as_ref().map(|axis| (axis, self.row)).into_iter().chain(lanes);
-        axes.fold(poly.clone(), |poly, (axis, index)| {
-            poly.with(axis.counter, &(&axis.origin + i128::from(index)))
-        })
+        axes.fold(poly.clone(), |poly, (axis, index)| poly.with(axis.counter, &axis.at(index)))
     }
 
     /// The step from lane to lane.
-    fn stride(&self, poly: &Poly) -> Poly {
+    pub fn stride(&self, poly: &Poly) -> Poly {
         self.along
             .map_or_else(Poly::default, |(counter, _)| poly.stride(counter).expect("lanes have a stride"))
     }
@@ -51,7 +50,7 @@ impl Spot<'_> {
 
 impl<'ctx> Emitter<'_, 'ctx> {
     pub fn assign(&mut self, assign: &Assign) {
-        let Assign { target, value, tile, mask, .. } = assign;
+        let Assign { target, value, tile, mask, when, .. } = assign;
         let rows = tile.rows.as_ref().map_or(1, |axis| axis.length);
         let (vectors, width) =
             tile.lanes.as_ref().map_or((1, 1), |(axis, width)| (axis.length / width, *width));
@@ -79,7 +78,14 @@ impl<'ctx> Emitter<'_, 'ctx> {
 
         let mut results = Vec::new();
         for &(row, vector) in &points {
-            let whole = Spot { tile, row, lane: vector * width, along };
+            let point = (row * vectors + vector) as usize;
+            let test = |&(register, truth): &(Register, bool)| {
+                // Idle lanes, and those that an earlier test has stopped, may hold poison.
+                let value = in_each_lane(b, b.freeze(self.read(register, point)), width);
+                if truth { value } else { b.binary(Op::Xor, value, b.splat(b.int(1, 1), width)) }
+            };
+            let active = when.iter().map(test).reduce(|x, y| b.binary(Op::And, x, y));
+            let whole = Spot { tile, row, lane: vector * width, along, active };
             for (index, node) in value.nodes().iter().enumerate() {
                 if values.contains_key(&key(index, row, vector)) {
                     continue;
@@ -94,15 +100,7 @@ impl<'ctx> Emitter<'_, 'ctx> {
                         continue;
                     }
                     Node::Read(Operand::Memory(access)) => self.load(access, spot),
-                    Node::Read(Operand::Register(register @ Register::Scalar(_))) => {
-                        self.registers[register][0]
-                    }
-                    Node::Read(Operand::Register(Register::Chain)) => {
-                        self.registers[&Register::Chain][vector as usize]
-                    }
-                    Node::Read(Operand::Register(register)) => {
-                        self.registers[register][(row * vectors + vector) as usize]
-                    }
+                    Node::Read(Operand::Register(register)) => self.read(*register, point),
                     Node::Index(poly, ty) => b.cast(Op::Trunc, self.spread(poly, spot), *ty),
                     Node::Bits(bits, Type::Pointer) => {
                         b.cast(Op::IntToPtr, b.int(64, (*bits).into()), Type::Pointer)
@@ -120,14 +118,10 @@ impl<'ctx> Emitter<'_, 'ctx> {
                         .unwrap_or_else(|| self.nest.source.value(*value)),
                     Node::Op(op, operands) => {
                         let operands = operands.iter().map(|&operand| values[&key(operand, row, vector)]);
-                        match (spot.along, *tile == Tile::default()) {
-                            (Some(_), _) => {
-                                b.redo(self.nest.function, *op, &operands.map(&mut widen).collect_vec())
-                            }
-                            // Idle points compute too, and must not be poison where a mask is made from them.
-                            (None, false) => b.redo(self.nest.function, *op, &operands.collect_vec()),
-                            (None, true) => self.repeat(assign, *op, &operands.collect_vec()),
-                        }
+                        let operands = operands
+                            .map(|value| if by_lanes[index] { widen(value) } else { value })
+                            .collect_vec();
+                        self.operation(assign, *op, &operands, whole)
                     }
                 };
                 values.insert(key(index, row, vector), result);
@@ -137,12 +131,6 @@ impl<'ctx> Emitter<'_, 'ctx> {
                 Operand::Memory(access) if assign.accesses().skip(1).all(|read| read.base != access.base) => {
                     self.store(access, whole, result)
                 }
-                Operand::Register(Register::Chain) if tile.rows.is_some() => {
-                    let old = self.registers[&Register::Chain][vector as usize];
-                    let new = self.mask(mask, whole).map_or(result, |mask| b.select(mask, result, old));
-                    self.registers.get_mut(&Register::Chain).expect("it was just read")[vector as usize] =
-                        new;
-                }
                 _ => results.push((whole, result)),
             }
         }
@@ -150,9 +138,9 @@ impl<'ctx> Emitter<'_, 'ctx> {
             Operand::Memory(access) => {
                 results.into_iter().for_each(|(spot, result)| self.store(access, spot, result))
             }
-            Operand::Register(_) if results.is_empty() => {}
+
             Operand::Register(register) => {
-                let masked = |(index, (spot, result))| match self.mask(mask, spot) {
+                let masked = |(index, (spot, result))| match self.taking_part(mask, spot) {
                     Some(mask) => b.select(mask, result, self.registers[register][index]),
                     None => result,
                 };
@@ -162,52 +150,54 @@ impl<'ctx> Emitter<'_, 'ctx> {
         }
     }
 
-    /// An instruction of the source once more. Its flags hold, as it sees the source's operands.
-    fn repeat(&mut self, assign: &Assign, op: Value, operands: &[Val<'ctx>]) -> Val<'ctx> {
+    fn read(&self, register: Register, point: usize) -> Val<'ctx> {
+        self.registers[&register][if let Register::Tile(_) = register { point } else { 0 }]
+    }
+
+    /// An instruction of the source once more.
+    fn operation(
+        &mut self,
+        assign: &Assign,
+        op: Value,
+        operands: &[Val<'ctx>],
+        spot: Spot<'_, 'ctx>,
+    ) -> Val<'ctx> {
         let (b, function) = (self.builder, self.nest.function);
         match function[op].def {
-            // An offset's operands are not those of its instruction, since constants are folded in.
-            Def::Offset { .. } => b.redo(function, op, operands),
             Def::Call { kind: CallKind::Math, .. }
                 if self.scop.statements[assign.statement].effect == Some(Effect::DomainError) =>
             {
-                let operand = operands[0].into_float_value();
-                let is_negative = b.inner.build_float_compare(
-                    FloatPredicate::OLT,
-                    operand,
-                    operand.get_type().const_zero(),
-                    "",
-                );
-                let any = b.binary(
-                    Op::Or,
-                    self.registers[&Register::DomainError][0],
-                    is_negative.expect("the builder is in a block").into(),
-                );
-                self.registers.insert(Register::DomainError, vec![any]);
+                let mut is_negative = b.freeze(b.is_negative(operands[0]));
+                if let Some((_, width)) = spot.along {
+                    let counted = self.taking_part(&assign.mask, spot).into_iter().chain([is_negative]);
+                    is_negative =
+                        b.any(join(b, true, counted.map(|each| in_each_lane(b, each, width)).collect()));
+                }
+                self.note_domain_error(is_negative);
                 b.intrinsic("llvm.sqrt", &[operands[0].get_type()], operands)
             }
+            // An offset's constants are folded in, and a sum in another order may wrap on the way.
+            Def::Offset { .. } | Def::Binary(_) => b.redo(function, op, operands),
+            // Idle points compute too, and must not be poison where a mask is made from them.
+            _ if assign.tile != Tile::default() => b.redo(function, op, operands),
+            // Its flags hold, as it sees the source's operands.
             _ => b.copy(op, operands),
         }
     }
 
-    pub fn prefetch(&mut self, access: &Access, tile: &Tile) {
-        let Some((lanes, _)) = &tile.lanes else { return };
-        let rows = tile.rows.as_ref().map_or(1, |axis| axis.length);
-        let Some(stride) = access.offset.stride(lanes.counter).and_then(|stride| stride.as_constant()) else {
-            return;
-        };
+    /// Where `cond` holds and the tests of data pass. `None` for everywhere.
+    pub fn taking_part(&mut self, cond: &Cond, spot: Spot<'_, 'ctx>) -> Option<Val<'ctx>> {
         let b = self.builder;
-        let prefetch = b.declare_intrinsic("llvm.prefetch", &[b.ty(Type::Pointer)]);
-        let step = (CACHE_LINE / stride.abs().max(1)).max(1) as usize;
-        for (row, lane) in (0..rows).cartesian_product((0..lanes.length).step_by(step)) {
-            let (address, ..) = self.place(access, Spot { tile, row, lane, along: None });
-            let (read, second_level, data) = (0, 2, 1);
-            b.call(prefetch, &[address, b.int(32, read), b.int(32, second_level), b.int(32, data)]);
+        match (self.mask(cond, spot), spot.active.zip(spot.along)) {
+            (Some(mask), Some((active, (_, width)))) => {
+                Some(b.binary(Op::And, in_each_lane(b, mask, width), active))
+            }
+            (mask, active) => mask.or(active.map(|(active, _)| active)),
         }
     }
 
     /// A polynomial in each lane.
-    fn spread(&mut self, poly: &Poly, spot: Spot) -> Val<'ctx> {
+    pub fn spread(&mut self, poly: &Poly, spot: Spot<'_, 'ctx>) -> Val<'ctx> {
         let (b, first) = (self.builder, self.poly(&spot.at(poly)));
         let Some((_, width)) = spot.along else { return first };
         let steps = b.binary(
@@ -219,7 +209,7 @@ impl<'ctx> Emitter<'_, 'ctx> {
     }
 
     /// Where `cond` holds, as one boolean if that is the same in all lanes. `None` for everywhere.
-    fn mask(&mut self, cond: &Cond, spot: Spot) -> Option<Val<'ctx>> {
+    fn mask(&mut self, cond: &Cond, spot: Spot<'_, 'ctx>) -> Option<Val<'ctx>> {
         let b = self.builder;
         let Some((_, width)) =
             spot.along.filter(|_| cond.polys().iter().any(|poly| !spot.stride(poly).is_zero()))
@@ -245,161 +235,10 @@ impl<'ctx> Emitter<'_, 'ctx> {
             }
         })
     }
-
-    /// The pointer that an access starts from, and the offset from there. Rows that differ from
-    /// lane to lane give a vector of pointers.
-    fn origin(&mut self, access: &Access, spot: Spot, mask: Option<Val<'ctx>>) -> (Val<'ctx>, Poly) {
-        let (row, offset) = access.offset.split_row();
-        let Some((table, field)) = row else { return (self.inputs.bases[&access.base], offset) };
-        let b = self.builder;
-        let entry = Access {
-            base: Base::Array(table),
-            offset: field.clone(),
-            ty: Type::Pointer,
-            align: 1,
-            mask: access.mask.clone(),
-        };
-        if spot.along.is_some_and(|(counter, _)| field.mentions(counter)) {
-            return (self.load(&entry, spot), offset);
-        }
-        // The row exists if any lane uses it.
-        let address = self.address(self.inputs.bases[&entry.base], &spot.at(field));
-        let pointer = match mask {
-            None => b.load(b.ty(Type::Pointer), address, 1),
-            Some(mask) => {
-                let is_used = b.splat(b.intrinsic("llvm.vector.reduce.or", &[mask.get_type()], &[mask]), 1);
-                let vector = b.vector_of(b.ty(Type::Pointer), 1);
-                b.first_lane(
-                    self.masked("llvm.masked.load", vector, 1, &[address, is_used, vector.const_zero()], 0)
-                        .expect("a load has a result"),
-                )
-            }
-        };
-        (pointer, offset)
-    }
-
-    /// Points of a tile share all of their address but the constant.
-    fn address(&mut self, pointer: Val<'ctx>, offset: &Poly) -> Val<'ctx> {
-        let (b, constant) = (self.builder, offset.constant_term());
-        let shared = b.offset(pointer, self.poly(&(offset - constant)));
-        if constant == 0 { shared } else { b.offset(shared, b.int(64, constant)) }
-    }
-
-    /// The address and the mask of an access, and whether its lanes lie in memory backwards.
-    /// Lanes that are not adjacent get a vector of addresses.
-    fn place(&mut self, access: &Access, spot: Spot) -> (Val<'ctx>, Option<Val<'ctx>>, bool) {
-        let b = self.builder;
-        let width = spot.along.map_or(1, |(_, width)| width);
-        let mask = self.mask(&access.mask, spot).map(|mask| in_each_lane(b, mask, width));
-        let bytes = access.ty.bytes().expect("an element has a size");
-        let (pointer, offset) = self.origin(access, spot, mask);
-        match spot.stride(&offset).as_constant().filter(|_| !pointer.is_vector_value()) {
-            stride if spot.along.is_none() || stride == Some(bytes) => {
-                (self.address(pointer, &spot.at(&offset)), mask, false)
-            }
-            Some(stride) if stride == -bytes => {
-                let last = spot.at(&offset) + stride * i128::from(width - 1);
-                (self.address(pointer, &last), mask.map(|mask| self.reverse(mask)), true)
-            }
-            _ => (
-                b.offset(pointer, self.spread(&offset, spot)),
-                mask.or(Some(b.splat(b.int(1, 1), width))),
-                false,
-            ),
-        }
-    }
-
-    fn reverse(&self, vector: Val<'ctx>) -> Val<'ctx> {
-        self.builder.shuffle(vector, vector, (0..vector.into_vector_value().get_type().get_size()).rev())
-    }
-
-    fn load(&mut self, access: &Access, spot: Spot) -> Val<'ctx> {
-        let b = self.builder;
-        let (address, mask, is_reversed) = self.place(access, spot);
-        let vector = b.vector_of(b.ty(access.ty), spot.along.map_or(1, |(_, width)| width));
-        let loaded = match mask {
-            None => {
-                b.load(if spot.along.is_some() { vector } else { b.ty(access.ty) }, address, access.align)
-            }
-            Some(mask) => {
-                let name = if address.is_vector_value() { "llvm.masked.gather" } else { "llvm.masked.load" };
-                let loaded = self
-                    .masked(name, vector, access.align, &[address, mask, vector.const_zero()], 0)
-                    .expect("a load has a result");
-                if spot.along.is_some() { loaded } else { b.first_lane(loaded) }
-            }
-        };
-        if is_reversed { self.reverse(loaded) } else { loaded }
-    }
-
-    fn store(&mut self, access: &Access, spot: Spot, value: Val<'ctx>) {
-        let (address, mask, is_reversed) = self.place(access, spot);
-        let value = if is_reversed { self.reverse(value) } else { value };
-        let Some(mask) = mask else { return self.builder.store(value, address, access.align) };
-
-        let name = if address.is_vector_value() { "llvm.masked.scatter" } else { "llvm.masked.store" };
-        self.masked(name, value.get_type(), access.align, &[value, address, mask], 1);
-    }
-
-    /// Calls a masked intrinsic whose argument number `pointer` is its address.
-    fn masked(
-        &self,
-        name: &str,
-        vector: Ty<'ctx>,
-        align: u32,
-        arguments: &[Val<'ctx>],
-        pointer: usize,
-    ) -> Option<Val<'ctx>> {
-        let b = self.builder;
-        let callee = b.declare_intrinsic(name, &[vector, arguments[pointer].get_type()]);
-        // Before LLVM 22 the alignment is an argument.
-        if callee.count_params() as usize > arguments.len() {
-            return b.call(
-                callee,
-                &[&arguments[..=pointer], &[b.int(32, align.into())], &arguments[pointer + 1..]].concat(),
-            );
-        }
-        let result = b.call(callee, arguments);
-        b.annotate_call(AttributeLoc::Param(pointer as u32), "align", align.into());
-        result
-    }
-
-    /// Loads a square along its rows, where it is contiguous, and returns one vector for each row.
-    fn load_transposed(&mut self, access: &Access, spot: Spot) -> Vec<Val<'ctx>> {
-        let rows = spot.tile.rows.as_ref().expect("a square has rows");
-        let width = rows.length;
-        let column =
-            |lane| Spot { row: 0, lane: spot.lane + lane, along: Some((rows.counter, width)), ..spot };
-        let mut vectors = (0..width).map(|lane| self.load(access, column(lane))).collect_vec();
-        // Each round swaps one bit of the row number with the same bit of the lane number.
-        for bit in (0..width.ilog2()).map(|round| 1 << round) {
-            for low in (0..width).filter(|row| row & bit == 0) {
-                let (upper, lower) = (vectors[low as usize], vectors[(low | bit) as usize]);
-                let pick = |half: u32| {
-                    (0..width).map(move |lane| (lane & !bit | half) + if lane & bit == 0 { 0 } else { width })
-                };
-                vectors[low as usize] = self.builder.shuffle(upper, lower, pick(0));
-                vectors[(low | bit) as usize] = self.builder.shuffle(upper, lower, pick(bit));
-            }
-        }
-        vectors
-    }
 }
 
-fn in_each_lane<'ctx>(b: &crate::host::Builder<'_, 'ctx>, value: Val<'ctx>, width: u32) -> Val<'ctx> {
+pub fn in_each_lane<'ctx>(b: &Builder<'_, 'ctx>, value: Val<'ctx>, width: u32) -> Val<'ctx> {
     if value.is_vector_value() { value } else { b.splat(value, width) }
-}
-
-/// Whether an access is better loaded along the rows of a square tile.
-fn is_transposed(access: &Access, spot: Spot) -> bool {
-    let (Some(rows), Some((lanes, width))) = (&spot.tile.rows, spot.along) else { return false };
-    let is_unit = |stride: Option<Poly>| {
-        stride.and_then(|stride| stride.as_constant()).map(i128::abs) == access.ty.bytes()
-    };
-    rows.length == width
-        && width.is_power_of_two()
-        && is_unit(access.offset.stride(rows.counter))
-        && !is_unit(access.offset.stride(lanes))
 }
 
 /// For each node, whether it changes along an axis of the tile.
@@ -407,11 +246,10 @@ fn varies_with(assign: &Assign, axis: Option<&Axis>) -> Vec<bool> {
     let mut varies: Vec<bool> = Vec::new();
     for node in assign.value.nodes() {
         varies.push(axis.is_some_and(|&Axis { counter, .. }| match node {
-            Node::Read(Operand::Memory(access)) => {
-                access.mask.polys().into_iter().chain([&access.offset]).any(|poly| poly.mentions(counter))
-            }
+            Node::Read(Operand::Memory(access)) => !assign.when.is_empty()
+                || access.mask.polys().into_iter().chain([&access.offset]).any(|poly| poly.mentions(counter)),
             Node::Read(Operand::Register(register)) => {
-                matches!(register, Register::Accumulator | Register::Chain)
+                matches!(register, Register::Tile(_))
             }
             Node::Index(poly, _) => poly.mentions(counter),
             Node::Bits(..) | Node::Outside(_) => false,

@@ -15,7 +15,7 @@ use inkwell::llvm_sys::prelude::LLVMMetadataRef;
 use inkwell::module::Linkage;
 use inkwell::types::{AsTypeRef, BasicType, BasicTypeEnum, FunctionType, VectorType};
 use inkwell::values::{AsValueRef, BasicValue, BasicValueEnum, FunctionValue, InstructionOpcode, PhiValue};
-use inkwell::{AddressSpace, IntPredicate};
+use inkwell::{AddressSpace, FloatPredicate, IntPredicate};
 use itertools::Itertools;
 
 use super::raw::{self, Handle, llvm};
@@ -160,6 +160,23 @@ impl<'a, 'ctx> Builder<'a, 'ctx> {
         )))
     }
 
+    /// Whether a floating-point number is less than zero.
+    pub fn is_negative(&self, value: Val<'ctx>) -> Val<'ctx> {
+        let [value, zero] = [value, value.get_type().const_zero()].map(|each| each.as_value_ref());
+        Self::wrap(llvm!(LLVMBuildFCmp(
+            self.inner.as_mut_ptr(),
+            FloatPredicate::OLT.into(),
+            value,
+            zero,
+            NO_NAME
+        )))
+    }
+
+    /// Whether any lane is true.
+    pub fn any(&self, lanes: Val<'ctx>) -> Val<'ctx> {
+        self.intrinsic("llvm.vector.reduce.or", &[lanes.get_type()], &[lanes])
+    }
+
     pub fn select(&self, cond: Val<'ctx>, then: Val<'ctx>, otherwise: Val<'ctx>) -> Val<'ctx> {
         let [cond, then, otherwise] = [cond, then, otherwise].map(|value| value.as_value_ref());
         Self::wrap(llvm!(LLVMBuildSelect(self.inner.as_mut_ptr(), cond, then, otherwise, NO_NAME)))
@@ -196,6 +213,20 @@ impl<'a, 'ctx> Builder<'a, 'ctx> {
     pub fn store(&self, value: Val<'ctx>, pointer: Val<'ctx>, align: u32) {
         let store = self.inner.build_store(pointer.into_pointer_value(), value).expect(PLACED);
         llvm!(LLVMSetAlignment(store.as_value_ref(), align));
+    }
+
+    /// Bytes in the function's frame, which start at a multiple of 8.
+    pub fn stack_slot(&self, bytes: u64, name: &str) -> Val<'ctx> {
+        let (at_entry, entry) =
+            (self.context.create_builder(), self.function.get_first_basic_block().expect(PLACED));
+        match entry.get_first_instruction() {
+            Some(first) => at_entry.position_before(&first),
+            None => at_entry.position_at_end(entry),
+        }
+        at_entry
+            .build_alloca(self.context.i64_type().array_type(bytes.div_ceil(8) as u32), name)
+            .expect(PLACED)
+            .into()
     }
 
     /// Makes the access that was just built volatile.

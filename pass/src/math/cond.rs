@@ -94,6 +94,11 @@ impl Cond {
         }
     }
 
+    /// The same condition over copy number `copy` of the counters.
+    pub fn in_copy(&self, copy: u8) -> Cond {
+        self.map(&|poly| poly.in_copy(copy))
+    }
+
     pub fn substitute(&self, replace: &dyn Fn(&Atom) -> Option<Poly>) -> Cond {
         self.map(&|poly| poly.substitute(replace))
     }

@@ -30,7 +30,7 @@ use itertools::Itertools;
 pub use params::{HoistedLoad, Params, RowRange};
 pub use rows::Rows;
 pub use scop::{
-    Cell, Effect, Element, Expr, Node, Scalar, ScalarData, Scop, Statement, Stmt, same_iteration, scope,
+    Cell, Effect, Element, Expr, Node, Scalar, ScalarData, Scop, Statement, Stmt, same_iteration,
 };
 pub use shapes::{Strides, degree};
 use symbols::{Need, Needs};
@@ -165,7 +165,7 @@ impl Control<'_> {
         }
         let statements = scalars::simplify(statements, &scalars, &results, &context)?;
         Limit::Statements.check(statements.len())?;
-        let scop = Scop { statements: statements.into_iter().collect(), scalars, results, context };
+        let scop = Scop::new(statements, scalars, results, context);
         Ok((scop, self.finish(footprints, shapes)?))
     }
 

@@ -21,6 +21,8 @@ pub struct Scop {
     /// In program order.
     pub statements: PrimaryMap<Stmt, Statement>,
     pub scalars: PrimaryMap<Scalar, ScalarData>,
+    /// The [`scope`] of each scalar.
+    pub scopes: PrimaryMap<Scalar, Vec<Counter>>,
     /// The scalars that hold the region's live-out values at the end, in the region's order.
     pub results: Vec<Scalar>,
     /// `[params] -> { : }`: what the guard ensures about the parameters of the domains.
@@ -258,6 +260,25 @@ impl Statement {
         std::iter::once(&self.target).chain(self.value.reads()).chain(self.when.iter().map(|(cell, _)| cell))
     }
 
+    pub fn map_cells(&self, map: impl Fn(&Cell) -> Cell) -> Statement {
+        let when = self.when.iter().map(|(cell, truth)| (map(cell), *truth)).collect();
+        Statement { target: map(&self.target), value: self.value.map_reads(&map), when, ..self.clone() }
+    }
+
+    /// The statement with `value` for a counter in its cells and indices. The domain stays.
+    pub fn with(&self, counter: Counter, value: &Poly) -> Statement {
+        let mut new = self.map_cells(|cell| match cell {
+            Cell::Element(element) => Cell::Element(element.with(counter, value)),
+            Cell::Scalar(_) => cell.clone(),
+        });
+        for node in &mut new.value.0 {
+            if let Node::Index(poly, _) = node {
+                *poly = poly.with(counter, value);
+            }
+        }
+        new
+    }
+
     pub fn reads(&self, cell: &Cell) -> bool {
         self.cells().skip(1).any(|read| read == cell)
     }
@@ -296,6 +317,30 @@ pub fn scope<'s>(statements: impl IntoIterator<Item = &'s Statement>, scalar: Sc
 }
 
 impl Scop {
+    pub fn new(
+        statements: Vec<Statement>,
+        scalars: PrimaryMap<Scalar, ScalarData>,
+        results: Vec<Scalar>,
+        context: Set,
+    ) -> Self {
+        let scopes = scalars.keys().map(|scalar| scope(&statements, scalar).to_vec()).collect();
+        Scop { statements: statements.into_iter().collect(), scalars, scopes, results, context }
+    }
+
+    /// The scalars that only `group` uses, and that do not outlive an iteration of its loop at `depth`.
+    pub fn locals(&self, group: &[Stmt], depth: usize) -> Vec<Scalar> {
+        let is_local = |&scalar: &Scalar| {
+            self.scopes[scalar].len() > depth && self.users(scalar).iter().all(|user| group.contains(user))
+        };
+        self.scalars.keys().filter(is_local).collect()
+    }
+
+    /// A group that shares `depth` loops, as its loops and its lone statements at that depth.
+    pub fn runs<'g>(&self, group: &'g [Stmt], depth: usize) -> impl Iterator<Item = &'g [Stmt]> {
+        let loop_of = move |id: &Stmt| self.statements[*id].loops.get(depth);
+        group.chunk_by(move |a, b| loop_of(a).is_some() && loop_of(a) == loop_of(b))
+    }
+
     /// The statements that read or write a scalar.
     pub fn users(&self, scalar: Scalar) -> Vec<Stmt> {
         let uses = |statement: &Statement| statement.cells().any(|cell| *cell == Cell::Scalar(scalar));

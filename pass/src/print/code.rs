@@ -9,7 +9,7 @@ use crate::host::Source;
 use crate::ir::{Binary, Def, FloatOp, Function, Predicate, Type};
 use crate::math::{Atom, Cond, Derived, Poly, SetExt};
 use crate::model::{Cell, Expr, Node, Scalar, Scop};
-use crate::schedule::plan::{Access, Assign, Axis, Base, Code, Operand, Plan, Register, Tile};
+use crate::schedule::plan::{Access, Assign, Axis, Base, Code, Operand, Plan, Register, Scratch, Tile};
 
 pub struct Printer<'a> {
     pub source: &'a Source<'a>,
@@ -57,12 +57,8 @@ impl Printer<'_> {
     }
 
     pub fn plan(&self, page: &mut Page, scop: &Scop, plan: &Plan) {
-        for (buffer, size) in &plan.buffers {
-            page.line(format!(
-                "char {buffer}[{}]; /* on the {} */",
-                self.names.poly(size),
-                if plan.is_on_stack { "stack" } else { "heap" }
-            ));
+        for (buffer, Scratch { bytes, .. }) in &plan.buffers {
+            page.line(format!("char {buffer}[{}];", self.names.poly(bytes)));
         }
         self.code(page, scop, &plan.body);
     }
@@ -90,6 +86,16 @@ impl Printer<'_> {
                     &this.body,
                 );
             }
+            Code::Shared(this) => {
+                let [first, last] = [this.first, this.last].map(|counter| names.counter(counter));
+                let (low, high, pays) =
+                    (names.poly(&this.low), names.poly(&this.high), names.cond(&this.pays));
+                block(
+                    page,
+                    format!("share ({first}..={last} of {low}..={high}) among_threads_if ({pays})"),
+                    &this.body,
+                );
+            }
             Code::If(cond, then, otherwise) => {
                 block(page, format!("if ({})", names.cond(cond)), then);
                 if !matches!(&**otherwise, Code::Sequence(parts) if parts.is_empty()) {
@@ -101,17 +107,25 @@ impl Printer<'_> {
                 format!("if ({}{})", if *truth { "" } else { "!" }, self.scalar(scop, *scalar)),
                 body,
             ),
-            Code::Assign(Assign { target, value, tile, mask, statement }) => {
+            Code::Assign(Assign { target, value, tile, mask, when, statement }) => {
+                let register = |register: &Register| match register {
+                    Register::Scalar(scalar) => self.scalar(scop, *scalar),
+                    Register::Tile(0) => "tile".into(),
+                    Register::Tile(number) => format!("tile{number}"),
+                    Register::DomainError => "domain_error".into(),
+                };
                 let operand = |operand: &Operand| match operand {
                     Operand::Memory(access) => self.access(access),
-                    Operand::Register(Register::Scalar(scalar)) => self.scalar(scop, *scalar),
-                    Operand::Register(Register::Accumulator | Register::Chain) => "tile".into(),
-                    Operand::Register(Register::DomainError) => "domain_error".into(),
+                    Operand::Register(each) => register(each),
+                };
+                let test = |(each, truth): &(Register, bool)| {
+                    format!("if ({}{}) ", if *truth { "" } else { "!" }, register(each))
                 };
                 let (target, value) = (operand(target), self.expr(value, &operand));
                 page.line(format!(
-                    "{}{target}{} = {value}; /* {statement} */",
+                    "{}{}{target}{} = {value}; /* {statement} */",
                     self.tile(tile),
+                    when.iter().map(test).join(""),
                     self.mask(mask)
                 ));
             }
@@ -122,8 +136,9 @@ impl Printer<'_> {
     }
 
     fn tile(&self, tile: &Tile) -> String {
-        let axis = |Axis { counter, origin, length }: &Axis| {
-            format!("{} = {} + 0..{length}", self.names.counter(*counter), self.names.poly(origin))
+        let axis = |Axis { counter, origin, length, last }: &Axis| {
+            let last = last.iter().map(|last| format!(" up to {}", self.names.poly(last))).join("");
+            format!("{} = {} + 0..{length}{last}", self.names.counter(*counter), self.names.poly(origin))
         };
         let lanes = tile.lanes.iter().map(|(lanes, width)| format!("{} in vectors of {width}", axis(lanes)));
         let axes = tile.rows.iter().map(axis).chain(lanes).join(", ");

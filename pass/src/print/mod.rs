@@ -15,7 +15,7 @@ use crate::math::{Atom, Cond};
 use crate::model::RowRange;
 use crate::pipeline::{FastPath, Outcome, Rewrite};
 use crate::refusal::Refusal;
-use crate::schedule::Schedule;
+use crate::schedule::{Schedule, Technique};
 
 /// Text that is built line by line.
 #[derive(Default)]
@@ -47,7 +47,7 @@ pub fn summary(function: &Function, rewrite: &Rewrite) -> String {
     let name = &function.name;
     match &rewrite.fast_path {
         FastPath::Rescheduled(parts) => {
-            let how = techniques(&parts.1.schedule).into_iter().unique().join(", ");
+            let how = parts.1.schedule.walk().into_iter().filter_map(technique).unique().join(", ");
             let how = if how.is_empty() { "reordered".into() } else { how };
             format!("rescheduled a nest in `{name}` ({how}) and removed {checks}, {guard}")
         }
@@ -60,14 +60,21 @@ pub fn summary(function: &Function, rewrite: &Rewrite) -> String {
     }
 }
 
-fn techniques(schedule: &Schedule) -> Vec<&'static str> {
-    let own = match schedule {
-        Schedule::Kernel(_) => Some("register tiles"),
-        Schedule::Jam(_) => Some("unrolled and jammed"),
-        Schedule::Tile(..) => Some("tiled"),
-        _ => None,
-    };
-    own.into_iter().chain(schedule.children().iter().flat_map(techniques)).collect()
+fn technique(node: &Schedule) -> Option<&'static str> {
+    Some(match node {
+        Schedule::Kernel(_) => "register tiles",
+        Schedule::Lanes(lanes) if lanes.rows.is_none() && lanes.body.loops().is_empty() => "vectorised",
+        Schedule::Lanes(_) => "unrolled and jammed",
+        Schedule::Tile(..) => "tiled",
+        Schedule::Threads(..) => "threads",
+        Schedule::Recast(recast, _) => match recast.technique {
+            Technique::Blocks => "blocked",
+            Technique::TimeTiles => "time tiles",
+            Technique::Wavefront => "wavefront",
+            Technique::Split => "split at a pivot",
+        },
+        Schedule::Sequence(_) | Schedule::Loop(..) | Schedule::Statement(_) => return None,
+    })
 }
 
 pub fn function(source: &Source, function: &Function, outcomes: &[Outcome]) -> String {

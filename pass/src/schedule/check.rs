@@ -1,46 +1,40 @@
 //! An independent test of a schedule against the dependences.
 //!
-//! The planner reasons with direction vectors and assumes that every scalar is private. The checker
-//! shares neither: it takes exact conflicts, on the cells that the scalars really get, and follows
-//! them down the tree. At each node it demands that no remaining pair is put in the wrong order, and
-//! sets aside the pairs that the node puts in the right one. None may be left at a leaf.
+//! The planner reasons with direction vectors, phases and slopes. The checker shares none of them: it
+//! takes the source's exact conflicts and follows them down the tree. At each node it demands that no
+//! remaining pair is put in the wrong order, and sets aside the pairs that the node puts in the right
+//! one. None may be left at a leaf.
+//!
+//! A scalar counts as one cell for each iteration of its scope. That holds because the lowering gives
+//! it an array unless those iterations run one after the other.
 
 use itertools::Itertools;
 
-use super::dependences::{Conflict, Link, Privacy, conflicts, distance};
+use super::dependences::{Conflict, Link, SINK, SOURCE, distance, level};
+use super::recast::Recast;
+use super::threads::is_independent;
 use super::tree::{Kernel, Schedule};
-use crate::math::{Cond, Counter, SetExt};
-use crate::model::{Scop, Stmt};
+use crate::math::{Cond, Counter, Set, SetExt};
+use crate::model::{Scop, Stmt, same_iteration};
 use crate::refusal::{Refusal, Result};
 
-pub fn check(scop: &Scop, schedule: &Schedule, privacy: &Privacy) -> Result<()> {
-    demand(
-        schedule.statements().into_iter().sorted().eq(scop.statements.keys()),
-        "does not run each statement once",
-    )?;
-    // Conflicts between iterations that share a scalar's cell are harmless while the iterations do
-    // not interleave, since each writes the scalar before it reads it. So the checker tests that, and
-    // then looks at one iteration at a time.
-    let mut scopes = Privacy::new();
-    for (&scalar, private) in privacy {
-        let path = schedule.path_to(&scop.users(scalar));
-        let shared = path
-            .iter()
-            .filter_map(|node| if let Schedule::Loop(counter, _) = node { Some(*counter) } else { None });
-        let scope = crate::model::scope(scop.statements.values(), scalar);
-        scopes.insert(
-            scalar,
-            shared.filter(|counter| scope.contains(counter)).chain(private.iter().copied()).collect(),
-        );
-    }
-    follow(scop, schedule, conflicts(scop, &scopes)?, &[])
+pub fn check(scop: &Scop, schedule: &Schedule, conflicts: &[Conflict]) -> Result<()> {
+    runs_each_once(schedule, scop.statements.keys())?;
+    follow(scop, schedule, conflicts, &[])
 }
 
 fn demand(holds: bool, fault: &str) -> Result<()> {
     if holds { Ok(()) } else { Err(Refusal::Internal(format!("the schedule {fault}"))) }
 }
 
-fn follow(scop: &Scop, schedule: &Schedule, open: Vec<Conflict>, outer: &[Counter]) -> Result<()> {
+fn runs_each_once(schedule: &Schedule, statements: impl Iterator<Item = Stmt>) -> Result<()> {
+    demand(
+        schedule.statements().into_iter().sorted().eq(statements.sorted()),
+        "does not run each statement once",
+    )
+}
+
+fn follow(scop: &Scop, schedule: &Schedule, open: &[Conflict], outer: &[Counter]) -> Result<()> {
     let covers = |statement: Stmt, inner: &[Counter]| {
         let loops = outer.iter().chain(inner).sorted();
         demand(
@@ -52,58 +46,107 @@ fn follow(scop: &Scop, schedule: &Schedule, open: Vec<Conflict>, outer: &[Counte
         Schedule::Sequence(parts) => {
             let members = parts.iter().map(Schedule::statements).collect_vec();
             let part_of = |statement| members.iter().position(|part| part.contains(&statement));
-            demand(open.iter().all(|c| part_of(c.source) <= part_of(c.sink)), "runs a statement too early")?;
+            let is_in_order = |c: &Conflict| c.commutes || part_of(c.source) <= part_of(c.sink);
+            demand(open.iter().all(is_in_order), "runs a statement too early")?;
             parts.iter().enumerate().try_for_each(|(index, part)| {
                 let is_inside = |c: &&Conflict| [c.source, c.sink].map(part_of) == [Some(index); 2];
-                follow(scop, part, open.iter().filter(is_inside).cloned().collect(), outer)
+                follow(scop, part, &open.iter().filter(is_inside).cloned().collect_vec(), outer)
             })
         }
         Schedule::Loop(counter, body) => {
-            follow(scop, body, carry(open, *counter)?, &[outer, &[*counter]].concat())
+            goes_forward(open, *counter)?;
+            follow(scop, body, &level(open, *counter)?, &[outer, &[*counter]].concat())
         }
         // A pair in one tile stays open, and where the tiles start is not known here.
         Schedule::Tile(counter, _, body) => {
-            carry(open.clone(), *counter)?;
+            goes_forward(open, *counter)?;
+            follow(scop, body, open, outer)
+        }
+        Schedule::Threads(counter, body) => {
+            demand(is_independent(scop, body, *counter, open)?, "gives dependent instances to two threads")?;
             follow(scop, body, open, outer)
         }
         Schedule::Statement(statement) => {
             covers(*statement, &[])?;
             demand(open.is_empty(), "runs dependent instances at once")
         }
-        Schedule::Kernel(Kernel { statement, rows, lanes, reduction }) => {
+        Schedule::Kernel(Kernel { statement, rows, lanes, reduction, in_place }) => {
             covers(*statement, &[*rows, *lanes, *reduction])?;
-            hold_in_registers(open, &[*rows, *lanes], &[*reduction])
+            // Any other read may be packed long before, and misses what registers hold.
+            demand(
+                open.iter().all(|c| c.link == Link::Update),
+                "reads an operand that its register tile writes",
+            )?;
+            stays_level(open, &[*rows, *lanes], "puts dependent instances side by side")?;
+            goes_forward(open, *reduction)?;
+            demand(level(open, *reduction)?.is_empty(), "runs dependent instances at once")?;
+            in_place.iter().try_for_each(|other| follow(scop, other, open, outer))
         }
-        Schedule::Jam(jam) => {
-            covers(jam.statement, &[jam.outputs(), jam.reductions.clone()].concat())?;
-            hold_in_registers(open, &jam.outputs(), &jam.reductions)
+        // Pairs in different lanes stay open, so a loop or a sequence of the body must order them.
+        Schedule::Lanes(lanes) => {
+            let rows = lanes.rows.iter().map(|&(rows, _)| rows).collect_vec();
+            stays_level(open, &rows, "puts dependent instances side by side")?;
+            goes_forward(open, lanes.lanes)?;
+            follow(scop, &lanes.body, open, &[outer, &lanes.axes()].concat())
+        }
+        Schedule::Recast(recast, body) => {
+            runs_each_once(body, recast.group().into_iter())?;
+            keeps_instances(scop, recast)?;
+            let open = recast.conflicts(open, &Cond::TRUE)?;
+            let is_local =
+                |c: &&Conflict| c.scalar.is_some_and(|s| recast.scop.scopes[s].len() > scop.scopes[s].len());
+            let local = open.iter().filter(is_local).cloned().collect_vec();
+            stays_level(&local, &recast.loops, "keeps a scalar alive across blocks")?;
+            follow(&recast.scop, body, &open, outer)
         }
     }
 }
 
-/// That the points of `outputs` may run side by side, each with its output in a register.
-fn hold_in_registers(open: Vec<Conflict>, outputs: &[Counter], reductions: &[Counter]) -> Result<()> {
-    let same_output = Cond::all(outputs.iter().map(|&counter| Cond::equal(distance(counter), 0)));
-    for conflict in &open {
-        // Any other read may be packed long before, and misses what registers hold.
-        demand(conflict.link == Link::Update, "reads an operand that its register tile writes")?;
-        demand(conflict.pairs.implies(&same_output)?, "puts dependent instances side by side")?;
-    }
-    let level = reductions.iter().try_fold(open, |open, &counter| carry(open, counter))?;
-    demand(level.is_empty(), "runs dependent instances at once")
+fn goes_forward(open: &[Conflict], counter: Counter) -> Result<()> {
+    let mut ordered = open.iter().filter(|conflict| !conflict.commutes);
+    ordered.try_for_each(|conflict| {
+        demand(conflict.pairs.implies(&Cond::le(0, distance(counter)))?, "reverses a dependence")
+    })
 }
 
-/// The pairs that lie in one iteration of a loop, given that none goes back in it.
-fn carry(open: Vec<Conflict>, counter: Counter) -> Result<Vec<Conflict>> {
-    let mut level = Vec::new();
-    for conflict in open {
-        demand(conflict.pairs.implies(&Cond::le(0, distance(counter)))?, "reverses a dependence")?;
-        let pairs = conflict.pairs.and(&Cond::equal(distance(counter), 0));
-        if !pairs.is_empty()? {
-            level.push(Conflict { pairs, ..conflict });
+fn stays_level(open: &[Conflict], loops: &[Counter], fault: &str) -> Result<()> {
+    let is_level = same_iteration(loops, SOURCE, SINK);
+    open.iter()
+        .filter(|_| !loops.is_empty())
+        .try_for_each(|conflict| demand(conflict.pairs.implies(&is_level)?, fault))
+}
+
+/// That each instance of a source is one instance of one piece.
+fn keeps_instances(scop: &Scop, recast: &Recast) -> Result<()> {
+    for (source, pieces) in recast
+        .pieces
+        .iter()
+        .into_group_map_by(|piece| piece.source)
+        .into_iter()
+        .sorted_by_key(|entry| entry.0)
+    {
+        let statement = &scop.statements[source];
+        let instances = statement.domain.intersect(&scop.context);
+        // [params] -> { [the source's counters, the piece's counters] }
+        let images = pieces
+            .iter()
+            .map(|piece| instances.and(&piece.relation).intersect(&recast.scop.statements[piece.id].domain))
+            .collect_vec();
+        let covered = images.iter().fold(Set::empty(scop.context.context()), |all, image| {
+            all.union(&image.project_onto(&statement.loops))
+        });
+        demand(instances.is_subset(&covered)?, "loses instances of a statement")?;
+        for (a, b) in (0..pieces.len()).tuple_combinations().chain((0..pieces.len()).map(|a| (a, a))) {
+            let same_source = same_iteration(&statement.loops, SOURCE, SINK);
+            let twice = images[a].in_copy(SOURCE).intersect(&images[b].in_copy(SINK)).and(&same_source);
+            let is_one = Cond::all([
+                (a == b).into(),
+                same_iteration(&recast.scop.statements[pieces[a].id].loops, SOURCE, SINK),
+            ]);
+            demand(twice.implies(&is_one)?, "runs an instance twice")?;
         }
     }
-    Ok(level)
+    Ok(())
 }
 
 #[cfg(test)]

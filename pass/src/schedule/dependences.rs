@@ -1,9 +1,9 @@
 //! Which statement instances must keep their order.
 
-use std::collections::BTreeMap;
-
 use itertools::Itertools;
 
+use super::reductions;
+use crate::ir::Function;
 use crate::math::{Atom, Cond, Counter, Poly, Set, SetExt};
 use crate::model::{Cell, Effect, Scalar, Scop, Stmt, same_iteration};
 use crate::refusal::Result;
@@ -11,9 +11,6 @@ use crate::refusal::Result;
 /// The copy of the counters that names the earlier instance of a pair.
 pub const SOURCE: u8 = 0;
 pub const SINK: u8 = 1;
-
-/// For each scalar, the loops in each of whose iterations it has a cell of its own.
-pub type Privacy = BTreeMap<Scalar, Vec<Counter>>;
 
 /// How the two accesses of a conflict relate.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,6 +30,10 @@ pub struct Conflict {
     /// The depth of the loop in which the pairs lie apart, or the number of common loops if none.
     pub depth: usize,
     pub link: Link,
+    /// Both are updates that may come in either order, though not at once.
+    pub commutes: bool,
+    /// The cell, if it is a scalar. Each iteration of its scope counts as having its own.
+    pub scalar: Option<Scalar>,
     /// `[params] -> { SOURCE[source's loops] -> SINK[sink's loops] }`, the source first in the original.
     pub pairs: Set,
 }
@@ -42,7 +43,7 @@ pub fn distance(counter: Counter) -> Poly {
     Poly::from(Atom::Copy(SINK, counter)) - Atom::Copy(SOURCE, counter)
 }
 
-pub fn conflicts(scop: &Scop, privacy: &Privacy) -> Result<Vec<Conflict>> {
+pub fn conflicts(scop: &Scop, function: &Function) -> Result<Vec<Conflict>> {
     let mut conflicts = Vec::new();
     for ((source, first), (sink, second)) in
         scop.statements.iter().cartesian_product(scop.statements.iter().collect_vec())
@@ -52,7 +53,7 @@ pub fn conflicts(scop: &Scop, privacy: &Privacy) -> Result<Vec<Conflict>> {
         let cells =
             written_first.chain(written_second).filter(|(a, b)| a.shares_storage(b)).unique().collect_vec();
         let meet = |(a, b): (&Cell, &Cell)| match a {
-            Cell::Scalar(scalar) => same_iteration(&privacy[scalar], SOURCE, SINK),
+            Cell::Scalar(scalar) => same_iteration(&scop.scopes[*scalar], SOURCE, SINK),
             Cell::Element(_) => a.coincides(SOURCE, b, SINK),
         };
         let link = |(a, b): (&Cell, &Cell)| {
@@ -71,15 +72,17 @@ pub fn conflicts(scop: &Scop, privacy: &Privacy) -> Result<Vec<Conflict>> {
         let share_errno = [first, second].map(|statement| statement.effect) == [Some(Effect::Ordered); 2];
         let meetings = cells
             .into_iter()
-            .map(|pair| (meet(pair), link(pair)))
-            .chain(share_errno.then_some((Cond::TRUE, Link::Other)))
+            .map(|pair| (meet(pair), link(pair), pair.0.as_scalar()))
+            .chain(share_errno.then_some((Cond::TRUE, Link::Other, None)))
             .collect_vec();
         if meetings.is_empty() {
             continue;
         }
         let instances =
             first.domain.in_copy(SOURCE).intersect(&second.domain.in_copy(SINK)).intersect(&scop.context);
-        for (cond, link) in meetings {
+        let [operator, other] = [first, second].map(|statement| reductions::operator(function, statement));
+        for (cond, link, scalar) in meetings {
+            let commutes = link == Link::Update && operator.is_some() && operator == other;
             let meeting = instances.and(&cond);
             if meeting.is_empty()? {
                 continue;
@@ -87,12 +90,24 @@ pub fn conflicts(scop: &Scop, privacy: &Privacy) -> Result<Vec<Conflict>> {
             for (depth, before) in first.ways_before(SOURCE, second, SINK).iter().enumerate() {
                 let pairs = meeting.and(before);
                 if !pairs.is_empty()? {
-                    conflicts.push(Conflict { source, sink, depth, link, pairs });
+                    conflicts.push(Conflict { source, sink, depth, link, commutes, scalar, pairs });
                 }
             }
         }
     }
     Ok(conflicts)
+}
+
+/// The pairs that lie in one iteration of a loop.
+pub fn level(conflicts: &[Conflict], counter: Counter) -> Result<Vec<Conflict>> {
+    let mut level = Vec::new();
+    for conflict in conflicts {
+        let pairs = conflict.pairs.and(&Cond::equal(distance(counter), 0));
+        if !pairs.is_empty()? {
+            level.push(Conflict { pairs, ..conflict.clone() });
+        }
+    }
+    Ok(level)
 }
 
 /// The signs that a conflict's distance takes along one loop.
@@ -115,13 +130,14 @@ pub struct Dependence {
     pub sink: Stmt,
     pub depth: usize,
     pub link: Link,
+    pub commutes: bool,
     /// One for each common loop, outermost first.
     pub directions: Vec<Direction>,
 }
 
 pub fn summarise(scop: &Scop, conflicts: &[Conflict]) -> Result<Vec<Dependence>> {
     let mut dependences = Vec::new();
-    for &Conflict { source, sink, depth, link, ref pairs } in conflicts {
+    for &Conflict { source, sink, depth, link, commutes, ref pairs, .. } in conflicts {
         let mut directions = Vec::new();
         for (index, &counter) in
             scop.statements[source].common_loops(&scop.statements[sink]).iter().enumerate()
@@ -137,7 +153,7 @@ pub fn summarise(scop: &Scop, conflicts: &[Conflict]) -> Result<Vec<Dependence>>
                 },
             });
         }
-        let dependence = Dependence { source, sink, depth, link, directions };
+        let dependence = Dependence { source, sink, depth, link, commutes, directions };
         if !dependences.contains(&dependence) {
             dependences.push(dependence);
         }

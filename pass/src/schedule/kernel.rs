@@ -3,15 +3,16 @@
 //! Nothing here knows matrix multiplication. A statement qualifies if one loop reduces into an
 //! output that two other loops index, whatever the operators, types, layouts and bounds.
 
-use itertools::{Either, Itertools};
+use itertools::Itertools;
 
 use super::Setting;
 use super::cost::{self, Stride};
-use super::dependences::{Dependence, Direction, Link};
+use super::dependences::{Dependence, Link};
+use super::lanes::{is_lanewise, is_maskable};
 use super::tree::Kernel;
 use crate::ir::{Def, FloatOp, Function, Type};
-use crate::math::{Atom, Cond, Counter, Poly, SetExt};
-use crate::model::{Cell, Node, Scop, Statement, Stmt, scope};
+use crate::math::{Cond, Counter, SetExt};
+use crate::model::{Cell, Node, Scop, Stmt};
 use crate::refusal::Result;
 
 /// Which of a kernel's loops a value changes with.
@@ -47,53 +48,37 @@ impl Shape {
     }
 }
 
-/// Lane masks are computed in 32 bits, which a larger coefficient might overflow.
-const MAX_MASK_COEFFICIENT: i128 = 1 << 10;
-
-/// The loops of `id` from `depth` inwards, as those that index its output and those that reduce into
-/// it. `None` unless a tile of the output can stay in vector registers while the latter run.
-pub fn split_loops(
-    scop: &Scop,
-    setting: &Setting,
-    id: Stmt,
-    depth: usize,
-    open: &[&Dependence],
-) -> Result<Option<(Vec<Counter>, Vec<Counter>)>> {
-    let statement = &scop.statements[id];
-    let (outputs, reductions): (Vec<Counter>, Vec<Counter>) =
-        (depth..statement.loops.len()).partition_map(|index| {
-            let is_parallel = open.iter().all(|dependence| dependence.directions[index] == Direction::LEVEL);
-            if is_parallel {
-                Either::Left(statement.loops[index])
-            } else {
-                Either::Right(statement.loops[index])
-            }
-        });
-    let indexes = |counter: &Counter| match &statement.target {
-        Cell::Element(element) => element.offset.mentions(*counter),
-        Cell::Scalar(scalar) => scope(scop.statements.values(), *scalar).contains(counter),
-    };
-    let is_possible = setting.target.vector_bytes > 0
-        && statement.when.is_empty()
-        && (1..=2).contains(&outputs.len())
-        && outputs.iter().all(indexes)
-        && !reductions.iter().any(indexes)
-        && (reductions.is_empty() || statement.reads(&statement.target))
-        && open.iter().all(|dependence| dependence.link == Link::Update)
-        && is_vectorisable(scop, setting.function, statement)?;
-    Ok(is_possible.then_some((outputs, reductions)))
-}
-
-/// A kernel for a statement, given what [`split_loops`] makes of its loops.
+/// A kernel for the loops of `id` from `depth` inwards, of which those in `parallel` are independent.
 pub fn find(
     scop: &Scop,
     setting: &Setting,
     id: Stmt,
-    outputs: &[Counter],
-    reductions: &[Counter],
-) -> Option<Kernel> {
+    depth: usize,
+    parallel: &[Counter],
+    open: &[&Dependence],
+) -> Result<Option<Kernel>> {
     let statement = &scop.statements[id];
-    let (&[first, second], &[reduction]) = (outputs, reductions) else { return None };
+    let reductions = statement.loops[depth..].iter().copied().filter(|c| !parallel.contains(c)).collect_vec();
+    let (&[first, second], &[reduction]) = (parallel, &reductions[..]) else { return Ok(None) };
+    let indexes = |counter: Counter| match &statement.target {
+        Cell::Element(element) => element.offset.mentions(counter),
+        Cell::Scalar(scalar) => scop.scopes[*scalar].contains(&counter),
+    };
+    let has_size =
+        |cell: &Cell| cell.as_scalar().is_none_or(|scalar| scop.scalars[scalar].ty.bytes().is_some());
+    let domain = statement.domain.to_cond()?;
+    let is_possible = statement.when.is_empty()
+        && statement.effect.is_none()
+        && [first, second, reduction].map(indexes) == [true, true, false]
+        && statement.reads(&statement.target)
+        && statement.cells().all(has_size)
+        && open.iter().all(|dependence| dependence.link == Link::Update)
+        && is_lanewise(scop, setting, statement)
+        && !matches!(domain, Cond::Any(_))
+        && is_maskable(&domain, &[first, second, reduction]);
+    if !is_possible {
+        return Ok(None);
+    }
     // Lanes go where the output is contiguous.
     let stride = |counter| match &statement.target {
         Cell::Element(element) => Stride::of(element, counter),
@@ -101,51 +86,10 @@ pub fn find(
         Cell::Scalar(_) => Stride::Far,
     };
     let (rows, lanes) = if stride(first) < stride(second) { (second, first) } else { (first, second) };
-    let kernel = Kernel { statement: id, rows, lanes, reduction };
+    let kernel = Kernel { statement: id, rows, lanes, reduction, in_place: None };
     let shared =
         operands(scop, setting.function, &kernel).into_iter().map(|(_, varies)| varies).collect_vec();
-    (shared.contains(&Varies::ROW_OPERAND) && shared.contains(&Varies::LANE_OPERAND)).then_some(kernel)
-}
-
-/// How much more than its due a kernel computes when its loops are this short.
-pub fn waste(rows: f64, lanes: f64) -> f64 {
-    (cost::TYPICAL_TRIPS / 8.0 / rows).max(1.0) * (cost::TYPICAL_TRIPS / 8.0 / lanes).max(1.0)
-}
-
-/// Whether idle lanes may compute too, and masks can be made from the domain's constraints.
-fn is_vectorisable(scop: &Scop, function: &Function, statement: &Statement) -> Result<bool> {
-    let is_linear =
-        |poly: &Poly| !poly.any_atom(&mut |atom| matches!(atom, Atom::Derived(_)) && !atom.is_invariant());
-    let is_number = |cell: &Cell| match cell {
-        Cell::Element(element) => element.ty != Type::Pointer && is_linear(&element.offset.split_row().1),
-        Cell::Scalar(scalar) => {
-            scop.scalars[*scalar].ty != Type::Pointer && scop.scalars[*scalar].ty.bytes().is_some()
-        }
-    };
-    let is_lanewise = |node: &Node<Cell>| match node {
-        Node::Op(op, _) => function.is_lanewise(*op),
-        Node::Index(poly, _) => is_linear(poly),
-        Node::Read(_) | Node::Bits(..) | Node::Outside(_) => true,
-    };
-    // With unit coefficients on the counters, each projection of the domain is exact and convex.
-    let is_plain = |poly: &Poly| {
-        is_linear(poly)
-            && poly.terms().all(|(m, c)| {
-                c.abs()
-                    <= if m.varying.is_some() {
-                        1
-                    } else if m.is_one() {
-                        i128::MAX
-                    } else {
-                        MAX_MASK_COEFFICIENT
-                    }
-            })
-    };
-    let domain = statement.domain.to_cond()?;
-    Ok(statement.cells().all(is_number)
-        && statement.value.nodes().iter().all(is_lanewise)
-        && !matches!(domain, Cond::Any(_))
-        && domain.polys().into_iter().all(is_plain))
+    Ok((shared.contains(&Varies::ROW_OPERAND) && shared.contains(&Varies::LANE_OPERAND)).then_some(kernel))
 }
 
 /// What each node of the statement's expression changes with.
@@ -161,9 +105,7 @@ pub fn variation(scop: &Scop, kernel: &Kernel) -> Vec<Varies> {
         all.push(match node {
             Node::Read(cell) if *cell == statement.target => with(&|_| true),
             Node::Read(Cell::Element(element)) => with(&|counter| element.offset.mentions(counter)),
-            Node::Read(Cell::Scalar(scalar)) => {
-                with(&|counter| scope(scop.statements.values(), *scalar).contains(&counter))
-            }
+            Node::Read(Cell::Scalar(scalar)) => with(&|counter| scop.scopes[*scalar].contains(&counter)),
             Node::Index(poly, _) => with(&|counter| poly.mentions(counter)),
             Node::Bits(..) | Node::Outside(_) => Varies::default(),
             Node::Op(_, operands) => {

@@ -1,49 +1,41 @@
 //! From a schedule to a plan.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use cranelift_entity::EntityRef;
 use itertools::Itertools;
 
-use super::dependences::Privacy;
-use super::plan::{Access, Assign, Base, Code, Operand, Plan, Register, Tile};
+use super::plan::{Access, Assign, Base, Code, Operand, Plan, Register, Shared, Tile};
 use super::scan::Position;
-use super::tree::Schedule;
-use super::{Setting, cost, jam, packing};
-use crate::math::{Cond, Counter, Poly, Set, range};
+use super::tree::{Kernel, Schedule};
+use super::{Setting, cost, packing, vectors, work};
+use crate::math::{Cond, Counter, Poly, Set, SetExt, counters, range};
 use crate::model::{Cell, Scalar, Scop, Stmt};
 use crate::refusal::{Refusal, Result};
 
+#[derive(Clone)]
 pub struct Lowering<'a> {
+    /// The SCoP of the source, whose statements and scalars the plan names.
+    pub root: &'a Scop,
+    /// The SCoP of the innermost recast.
     pub scop: &'a Scop,
     pub setting: &'a Setting<'a>,
-    pub plan: &'a mut Plan,
-    schedule: &'a Schedule,
-    privacy: &'a Privacy,
-    /// The scalars that have become arrays.
-    expanded: BTreeMap<Scalar, Access>,
-    counters: usize,
+    pub plan: &'a RefCell<Plan>,
+    /// The invariant test under which the code runs. Scratch memory is needed only then.
+    pub selected: Cond,
+    /// The scalars that have become arrays, and the copies of scalars that stay in registers.
+    scalars: BTreeMap<Scalar, Operand>,
+    is_in_thread: bool,
 }
 
 /// The code for a schedule. The buffers that it needs are added to `plan`.
-pub fn lower(
-    scop: &Scop,
-    setting: &Setting,
-    schedule: &Schedule,
-    privacy: &Privacy,
-    plan: &mut Plan,
-) -> Result<Code> {
-    let counters = setting.premises.counters.len();
-    let mut this = Lowering { scop, setting, plan, schedule, privacy, expanded: BTreeMap::new(), counters };
-    this.lower(schedule, &Position::outermost(&scop.context))
+pub fn lower(scop: &Scop, setting: &Setting, schedule: &Schedule, plan: &RefCell<Plan>) -> Result<Code> {
+    let (selected, scalars) = (Cond::TRUE, BTreeMap::new());
+    Lowering { root: scop, scop, setting, plan, selected, scalars, is_in_thread: false }
+        .lower(schedule, &Position::outermost(&scop.context))
 }
 
-impl Lowering<'_> {
-    pub fn new_counter(&mut self) -> Counter {
-        self.counters += 1;
-        Counter::new(self.counters - 1)
-    }
-
+impl<'a> Lowering<'a> {
     pub fn operand(&self, cell: &Cell) -> Operand {
         match cell {
             Cell::Element(element) => Operand::Memory(Access {
@@ -53,27 +45,38 @@ impl Lowering<'_> {
                 align: element.align,
                 mask: Cond::TRUE,
             }),
-            Cell::Scalar(scalar) => self
-                .expanded
-                .get(scalar)
-                .cloned()
-                .map_or(Operand::Register(Register::Scalar(*scalar)), Operand::Memory),
+            Cell::Scalar(scalar) => {
+                self.scalars.get(scalar).cloned().unwrap_or(Operand::Register(Register::Scalar(*scalar)))
+            }
         }
     }
 
-    fn domains(&self, statements: &[Stmt]) -> Vec<&Set> {
+    /// The statement of the source that a statement is a piece of.
+    pub fn source(&self, piece: Stmt) -> Stmt {
+        let order = self.scop.statements[piece].order;
+        self.root
+            .statements
+            .iter()
+            .find(|(_, statement)| statement.order == order)
+            .expect("a piece has a source")
+            .0
+    }
+
+    pub fn domains(&self, statements: &[Stmt]) -> Vec<&'a Set> {
         statements.iter().map(|&statement| &self.scop.statements[statement].domain).collect()
     }
 
-    fn lower(&mut self, node: &Schedule, at: &Position) -> Result<Code> {
-        self.expand_scalars(node, at)?;
+    fn lower(&self, node: &Schedule, at: &Position) -> Result<Code> {
+        let this = &self.expand_scalars(node, at)?;
         let statements = node.statements();
         if let Schedule::Sequence(parts) = node {
-            return Ok(Code::Sequence(parts.iter().map(|part| self.lower(part, at)).try_collect()?));
+            return Ok(Code::Sequence(parts.iter().map(|part| this.lower(part, at)).try_collect()?));
         }
         // A condition on the outer counters is tested here, and not in each inner iteration.
-        let runs = match self.domains(&statements)[..] {
-            [only] => at.residue(only, &[])?,
+        let domains = this.domains(&statements);
+        let runs = match (&domains[..], node) {
+            (_, Schedule::Recast(..)) => Cond::TRUE,
+            ([only], _) => at.residue(only, &[])?,
             _ => Cond::TRUE,
         };
         let is_leaf = matches!(node, Schedule::Statement(_));
@@ -84,36 +87,26 @@ impl Lowering<'_> {
         let at = &if is_leaf { at.clone() } else { at.assuming(&runs) };
         let code = match node {
             Schedule::Sequence(_) => unreachable!("handled above"),
-            &Schedule::Statement(id) => {
-                let statement = &self.scop.statements[id];
-                let (target, value) =
-                    (self.operand(&statement.target), statement.value.map_reads(|cell| self.operand(cell)));
-                let assign = Code::Assign(Assign {
-                    target,
-                    value,
-                    tile: Tile::default(),
-                    mask: Cond::TRUE,
-                    statement: id,
-                });
-                // A boolean has no size, so it is never expanded.
-                let boolean = |cell: &Cell| cell.as_scalar().expect("a condition is a scalar");
-                statement
-                    .when
-                    .iter()
-                    .rfold(assign, |code, (cell, truth)| Code::When(boolean(cell), *truth, Box::new(code)))
+            &Schedule::Statement(id) => this.statement(id),
+            Schedule::Lanes(lanes) => vectors::lower(this, lanes, at)?,
+            Schedule::Kernel(kernel) => this.kernel(kernel, at)?,
+            Schedule::Threads(counter, body) => this.threads(*counter, body, at)?,
+            Schedule::Recast(recast, body) => {
+                let mut inner = Lowering { scop: &recast.scop, ..this.clone() };
+                let originals =
+                    recast.twins.iter().map(|(&twin, &of)| (twin, this.operand(&Cell::Scalar(of))));
+                inner.scalars.extend(originals);
+                inner.lower(body, at)?
             }
-            Schedule::Jam(this) => jam::lower(self, this, at)?,
-            Schedule::Kernel(kernel) => packing::lower(self, kernel, at)?,
             &Schedule::Loop(counter, ref body) | &Schedule::Tile(counter, _, ref body) => {
                 let header = match *node {
                     Schedule::Tile(_, size, _) => {
-                        let first = self.new_counter();
-                        at.open_tiles(counter, first, size, &self.domains(&statements))?
+                        at.open_tiles(counter, this.setting.new_counter(), size, &domains)?
                     }
-                    _ => at.open(counter, &self.domains(&statements))?,
+                    _ => at.open(counter, &domains)?,
                 };
                 match header {
-                    Some(header) => header.around(self.lower(body, &header.inside)?),
+                    Some(header) => header.around(this.lower(body, &header.inside)?),
                     None => Code::NOTHING,
                 }
             }
@@ -121,11 +114,71 @@ impl Lowering<'_> {
         Ok(Code::when(runs, code))
     }
 
-    /// Gives an array to each scalar that needs one, and whose accesses part ways at `node`.
-    fn expand_scalars(&mut self, node: &Schedule, at: &Position) -> Result<()> {
-        for (&scalar, private) in self.privacy.iter().filter(|(_, private)| !private.is_empty()) {
+    fn statement(&self, id: Stmt) -> Code {
+        let statement = &self.scop.statements[id];
+        let value = statement.value.map_reads(|cell| self.operand(cell));
+        let assign = Assign::new(self.operand(&statement.target), value, Tile::default(), self.source(id));
+        statement.when.iter().rfold(Code::Assign(assign), |code, (cell, truth)| match self.operand(cell) {
+            Operand::Register(Register::Scalar(scalar)) => Code::When(scalar, *truth, Box::new(code)),
+            _ => unreachable!("a boolean has no size, so it is never expanded"),
+        })
+    }
+
+    /// A kernel, in its size classes.
+    fn kernel(&self, kernel: &Kernel, at: &Position) -> Result<Code> {
+        let Some(in_place) = &kernel.in_place else { return packing::lower(self, kernel, at) };
+        let is_small = work::is_small(self.scop, self.setting, kernel)?;
+        let packed = || packing::lower(&Lowering { selected: !&is_small, ..self.clone() }, kernel, at);
+        Ok(match is_small.as_constant() {
+            Some(true) => self.lower(in_place, at)?,
+            Some(false) => packed()?,
+            None => Code::either(is_small.clone(), self.lower(in_place, at)?, packed()?),
+        })
+    }
+
+    fn threads(&self, counter: Counter, body: &Schedule, at: &Position) -> Result<Code> {
+        let statements = body.statements();
+        let domains = self.domains(&statements);
+        let Some((low, high)) = at.range(counter, &domains)? else { return Ok(Code::NOTHING) };
+        let [first, last] = [(); 2].map(|()| self.setting.new_counter());
+        let inside = at.share(counter, (first, last), (&low, &high));
+        let grain = |node: &Schedule| match node {
+            Schedule::Lanes(lanes) if lanes.lanes == counter => Some(i128::from(lanes.vectors * lanes.width)),
+            _ => None,
+        };
+        let mut is_even = true;
+        for domain in &domains {
+            let is_tied = |cond: &Cond| {
+                let free = counters(cond).into_iter().filter(|c| !at.bound.contains(c)).collect_vec();
+                free.contains(&counter) && free.len() > 1
+            };
+            is_even &= !domain.to_cond()?.into_conjuncts().iter().any(is_tied);
+        }
+        Ok(Code::Shared(Shared {
+            first,
+            last,
+            low,
+            high,
+            grain: body.walk().into_iter().filter_map(grain).max().unwrap_or(1),
+            is_even,
+            pays: work::repays_threads(self.scop, self.setting, &statements, at)?,
+            body: Box::new(Lowering { is_in_thread: true, ..self.clone() }.lower(body, &inside)?),
+        }))
+    }
+
+    /// Gives an array to each scalar whose accesses part ways at `node`, outside loops of its scope.
+    fn expand_scalars(&self, node: &Schedule, at: &Position) -> Result<Self> {
+        let mut this = self.clone();
+        if !matches!(node, Schedule::Sequence(_) | Schedule::Kernel(_)) {
+            return Ok(this);
+        }
+        for (scalar, scope) in self.scop.scopes.iter() {
             let users = self.scop.users(scalar);
-            if !self.schedule.path_to(&users).last().is_some_and(|&last| std::ptr::eq(last, node)) {
+            let private = scope.iter().copied().filter(|counter| !at.bound.contains(counter)).collect_vec();
+            if private.is_empty()
+                || !node.holds(&users)
+                || node.children().iter().any(|child| child.holds(&users))
+            {
                 continue;
             }
             let ty = self.scop.scalars[scalar].ty;
@@ -138,17 +191,18 @@ impl Lowering<'_> {
             for &counter in private.iter().rev().sorted_by_key(|&&counter| Some(counter) != contiguous) {
                 let range = range(&counter.into(), &instances)?.ok_or_else(Refusal::unbounded)?;
                 let whole = (&range.high - &range.low + 1).greatest(1.into());
-                let (first, length) = match at.tiles.iter().rfind(|&&(tiled, ..)| tiled == counter) {
+                let (first, length) = match at.strip(counter) {
                     // A strip may start before the scalar's first cell, for the sake of other statements.
-                    Some(&(_, first, strip)) => (range.low.greatest(first.into()), whole.least(strip.into())),
+                    Some((first, strip)) => (range.low.greatest(first.into()), whole.least(strip.into())),
                     None => (range.low, whole),
                 };
                 offset = offset + (Poly::from(counter) - first) * &size;
                 size = size * length;
             }
-            let base = Base::Buffer(self.plan.buffers.push(size));
-            self.expanded.insert(scalar, Access { base, offset, ty, align: bytes as u32, mask: Cond::TRUE });
+            let base = Base::Buffer(self.plan.borrow_mut().add_buffer(size, self.is_in_thread));
+            let access = Access { base, offset, ty, align: bytes as u32, mask: Cond::TRUE };
+            this.scalars.insert(scalar, Operand::Memory(access));
         }
-        Ok(())
+        Ok(this)
     }
 }

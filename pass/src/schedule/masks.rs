@@ -26,8 +26,14 @@ impl Masks<'_> {
         // { [outer counters, used] : ∃ unused : domain }, without what the loops and the tile imply.
         let accessed = self.domain.exists(|variable| variable.as_counter().is_some_and(is_unused));
         let axes = self.tile.axes().filter(|axis| !is_unused(axis.counter));
-        let known = self.at.enforced.and(&Cond::all(axes.map(|axis| Cond::le(&axis.origin, axis.counter))));
+        let known = self.at.enforced.and(&Cond::all(axes.map(Axis::bounds)));
         Ok(Access { mask: accessed.simplify().gist(&known).to_cond()?, ..access.clone() })
+    }
+
+    /// Which points of the tile are in the domain, among those that satisfy `given`.
+    pub fn points(&self, given: &Cond) -> Result<Cond> {
+        let known = Cond::all(self.tile.axes().map(Axis::bounds).chain([given.clone()]));
+        Ok(self.domain.simplify().gist(&self.at.enforced.and(&known)).to_cond()?)
     }
 
     pub fn reads(
@@ -51,7 +57,7 @@ impl Masks<'_> {
 pub fn on_corners(cond: &Cond, tile: &Tile) -> Cond {
     let axes = tile.axes().collect_vec();
     let worst = |poly: &Poly| {
-        axes.iter().fold(poly.clone(), |poly, Axis { counter, origin, length }| {
+        axes.iter().fold(poly.clone(), |poly, Axis { counter, origin, length, .. }| {
             let falls =
                 poly.stride(*counter).and_then(|stride| stride.as_constant()).expect("a linear constraint")
                     < 0;

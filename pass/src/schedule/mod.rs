@@ -3,33 +3,46 @@
 //! `planner` searches for a [`Schedule`], `check` tests it against the dependences, and `lower`
 //! turns it into a [`Plan`].
 
+mod bands;
+mod blocks;
 mod check;
 mod cost;
 mod dependences;
-mod jam;
+mod distribution;
 mod kernel;
+mod lanes;
 mod lower;
 mod masks;
 mod packing;
+mod pivots;
 pub mod plan;
 mod planner;
+mod recast;
+mod reductions;
 mod scan;
+mod staging;
 mod strides;
+mod threads;
+mod time_tiles;
 mod tree;
+mod vectors;
+mod wavefront;
 mod work;
 
-use std::collections::BTreeMap;
+use std::cell::{Cell, RefCell};
 
+use cranelift_entity::EntityRef;
 use itertools::Itertools;
 use plan::{Code, Plan};
-use planner::{Planner, WORTHWHILE};
+use planner::{Facts, Planner, WORTHWHILE};
+pub use recast::Technique;
 pub use tree::Schedule;
 pub use work::least_iterations;
 
 use crate::guard::{Demands, magnitude};
 use crate::ir::Function;
-use crate::math::Cond;
-use crate::model::{Kind, Premises, Scop, scope};
+use crate::math::{Cond, Counter};
+use crate::model::{Kind, Premises, Scop};
 use crate::options::Options;
 use crate::refusal::{Refusal, Result};
 use crate::target::Target;
@@ -40,20 +53,25 @@ pub struct Setting<'a> {
     pub premises: &'a Premises,
     pub target: Target,
     pub options: Options,
+    counters: Cell<usize>,
 }
 
-impl Setting<'_> {
+impl<'a> Setting<'a> {
+    pub fn new(function: &'a Function, premises: &'a Premises, target: Target, options: Options) -> Self {
+        Self { function, premises, target, options, counters: Cell::new(premises.counters.len()) }
+    }
+
     fn may_allocate(&self) -> bool {
         self.target.has_heap && !self.options.no_heap
     }
 
-    fn tile(&self) -> i128 {
-        if self.options.small_tiles { 3 } else { cost::TILE }
+    /// The size of a tile, or its size in tests that are to reach every edge with small inputs.
+    fn size(&self, usual: i128, small: i128) -> i128 {
+        if self.options.small_tiles { small } else { usual }
     }
 
-    /// How many iterations of a distributed loop share the arrays of its scalars.
-    fn strip(&self) -> i128 {
-        if self.options.small_tiles { 29 } else { 384 }
+    fn new_counter(&self) -> Counter {
+        Counter::new(self.counters.replace(self.counters.get() + 1))
     }
 }
 
@@ -68,42 +86,36 @@ pub fn schedule(scop: &Scop, setting: &Setting) -> Result<Scheduled> {
     if scop.statements.is_empty() {
         return Err(Refusal::NoGain);
     }
-    let scopes = scop
-        .scalars
-        .keys()
-        .map(|scalar| (scalar, scope(scop.statements.values(), scalar).to_vec()))
-        .collect();
-    let dependences = dependences::summarise(scop, &dependences::conflicts(scop, &scopes)?)?;
-    let trips = work::Trips::new(scop, setting.premises)?;
+    let all = scop.statements.keys().collect_vec();
+    let facts = Facts::new(scop, &all, dependences::conflicts(scop, setting.function)?)?;
 
     // The versions of the nest, each with the test that selects it, the most special last.
     let special = strides::specialise(scop, setting);
     let versions =
         [(scop, Cond::TRUE)].into_iter().chain(special.iter().map(|(scop, test)| (scop, test.clone())));
-    let mut plan = Plan::new(scop, !setting.may_allocate());
-    let mut chosen = None;
+    let plan = RefCell::new(Plan::new(scop, setting.may_allocate()));
+    let (mut chosen, mut body) = (None, Code::NOTHING);
     let mut applies = Cond::FALSE;
     for (version, test) in versions {
-        let mut planner = Planner {
-            scop: version,
-            setting,
-            dependences: &dependences,
-            trips: &trips,
-            memo: BTreeMap::new(),
-        };
-        let all = version.statements.keys().collect_vec();
+        let mut planner = Planner::new(version, setting, &facts);
         let best = planner.best(&all, 0)?;
-        // Knowing a stride is a gain in itself, since LLVM can then vectorise.
-        if test == Cond::TRUE && best.cost >= planner.original(&all, 0)?.cost * WORTHWHILE {
+        let schedule = match setting.options.threads && setting.may_allocate() {
+            true => threads::share(version, &best.schedule, &facts.conflicts)?,
+            false => best.schedule,
+        };
+        // Threads are a gain in themselves. So is knowing a stride, since LLVM can then vectorise.
+        let has_threads = schedule.walk().iter().any(|node| matches!(node, Schedule::Threads(..)));
+        if test == Cond::TRUE && !has_threads && best.cost >= planner.original(&all, 0)?.cost * WORTHWHILE {
             continue;
         }
-        let privacy = best.schedule.privacy(version);
-        check::check(version, &best.schedule, &privacy)?;
-        let code = lower::lower(version, setting, &best.schedule, &privacy, &mut plan)?;
-        plan.body = if chosen.is_some() { Code::either(test.clone(), code, plan.body) } else { code };
+        check::check(version, &schedule, &facts.conflicts)?;
+        let code = lower::lower(version, setting, &schedule, &plan)?;
+        body = if chosen.is_some() { Code::either(test.clone(), code, body) } else { code };
         applies = Cond::any([applies, test.clone()]);
-        chosen = Some(best.schedule);
+        chosen = Some(schedule);
     }
+    let mut plan = plan.into_inner();
+    plan.body = body;
     let schedule = chosen.ok_or(Refusal::NoGain)?;
     if plan
         .exact_values()
@@ -113,7 +125,7 @@ pub fn schedule(scop: &Scop, setting: &Setting) -> Result<Scheduled> {
         return Err(Refusal::NoGain);
     }
     let tests =
-        vec![(Kind::Work, work::threshold(scop, setting, &schedule, &trips)?), (Kind::Shape, applies)];
+        vec![(Kind::Work, work::threshold(scop, setting, &schedule, &facts.trips)?), (Kind::Shape, applies)];
     let demands = Demands { tests, values: plan.exact_values().into_iter().cloned().collect() };
     Ok(Scheduled { schedule, plan, demands })
 }

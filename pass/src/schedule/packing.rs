@@ -27,7 +27,7 @@ use crate::refusal::Result;
 use crate::target::CACHE_LINE;
 
 struct Builder<'l, 'a> {
-    lowering: &'l mut Lowering<'a>,
+    lowering: &'l Lowering<'a>,
     kernel: &'l Kernel,
     statement: &'a Statement,
     shape: Shape,
@@ -51,13 +51,14 @@ macro_rules! header {
     };
 }
 
+const ACCUMULATOR: Register = Register::Tile(0);
 const UNROLL: u32 = 4;
 const STEPS_AHEAD: i128 = 12;
 
-pub fn lower(lowering: &mut Lowering, kernel: &Kernel, at: &Position) -> Result<Code> {
+pub fn lower(lowering: &Lowering, kernel: &Kernel, at: &Position) -> Result<Code> {
     let statement = &lowering.scop.statements[kernel.statement];
     let shape = kernel::shape(lowering.scop, lowering.setting, kernel);
-    let [first_row, first_lane] = [(); 2].map(|()| lowering.new_counter());
+    let [first_row, first_lane] = [(); 2].map(|()| lowering.setting.new_counter());
     let domain = at.restrict(&statement.domain);
     Builder {
         lowering,
@@ -86,7 +87,7 @@ impl Builder<'_, '_> {
 
     fn blocks(&mut self, at: &Position) -> Result<Code> {
         let &Kernel { rows, lanes, reduction, .. } = self.kernel;
-        let [row_block, lane_block, reduction_block] = [(); 3].map(|()| self.lowering.new_counter());
+        let [row_block, lane_block, reduction_block] = [(); 3].map(|()| self.lowering.setting.new_counter());
         let lane_blocks = header!(self.tiles(at, lanes, lane_block, self.shape.lane_block));
         let reduction_blocks =
             header!(self.tiles(&lane_blocks.inside, reduction, reduction_block, self.shape.reduction_block));
@@ -125,7 +126,9 @@ impl Builder<'_, '_> {
         let bytes = ty.bytes().expect("a packed operand has a size");
         let start = self.packed_bytes;
         self.packed_bytes += (elements * bytes + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
-        let base = Base::Buffer(self.lowering.plan.packing_buffer(self.packed_bytes));
+        let base = Base::Buffer(
+            self.lowering.plan.borrow_mut().packing_buffer(self.packed_bytes, &self.lowering.selected),
+        );
         let access =
             Access { base, offset: index * bytes + start, ty, align: bytes as u32, mask: Cond::TRUE };
         self.packed.push((node, access.clone()));
@@ -148,19 +151,13 @@ impl Builder<'_, '_> {
             + (Poly::from(lanes) - self.first_lane);
         let packed = self.buffer(node, lane_block * depth, index);
 
-        let across = Some((
-            Axis { counter: lanes, origin: self.first_lane.into(), length: self.shape.lanes() },
-            width,
-        ));
+        let across = Some((Axis::new(lanes, self.first_lane, self.shape.lanes()), width));
         if self.runs_along(node, reduction) && !self.runs_along(node, lanes) {
             // Square tiles let the emitter load along the reduction and transpose in registers.
-            let first = self.lowering.new_counter();
+            let first = self.lowering.setting.new_counter();
             let panels = at.steps(lanes, self.first_lane, block, self.shape.lanes(), &self.domain)?;
             let steps = panels.inside.steps(reduction, first, first_step, width, &self.domain)?;
-            let tile = Tile {
-                rows: Some(Axis { counter: reduction, origin: first.into(), length: width }),
-                lanes: across,
-            };
+            let tile = Tile { rows: Some(Axis::new(reduction, first, width)), lanes: across };
             return Ok(panels.finished(1, steps.finished(1, self.pack(node, packed, tile, &steps.inside)?)));
         }
         let steps = at.steps(reduction, reduction, first_step, 1, &self.domain)?;
@@ -176,7 +173,7 @@ impl Builder<'_, '_> {
         let &Kernel { rows, reduction, .. } = self.kernel;
         let Shape { width, row_block, .. } = self.shape;
         let (row, step) = (Poly::from(rows), Poly::from(reduction) - first_step);
-        let down = Axis { counter: rows, origin: self.first_row.into(), length: self.shape.rows };
+        let down = Axis::new(rows, self.first_row, self.shape.rows);
         // The extra vector keeps rows and slivers in different cache sets.
         let pitch = self.padded_depth() + i128::from(width);
         if self.runs_along(node, rows) && !self.runs_along(node, reduction) {
@@ -198,13 +195,10 @@ impl Builder<'_, '_> {
         }
 
         let packed = self.buffer(node, row_block * pitch, (row - block) * pitch + step);
-        let first = self.lowering.new_counter();
+        let first = self.lowering.setting.new_counter();
         let slivers = at.steps(rows, self.first_row, block, self.shape.rows, &self.domain)?;
         let steps = slivers.inside.steps(reduction, first, first_step, width, &self.domain)?;
-        let tile = Tile {
-            rows: Some(down),
-            lanes: Some((Axis { counter: reduction, origin: first.into(), length: width }, width)),
-        };
+        let tile = Tile { rows: Some(down), lanes: Some((Axis::new(reduction, first, width), width)) };
         let ahead = self.prefetch(node, rows, 2 * i128::from(self.shape.rows), &tile);
         Ok(slivers.finished(
             1,
@@ -237,13 +231,12 @@ impl Builder<'_, '_> {
         let part = self.statement.value.part(node);
         let assign = |value| {
             let target = Operand::Memory(packed.clone());
-            Code::Assign(Assign {
+            Code::Assign(Assign::new(
                 target,
                 value,
-                tile: tile.clone(),
-                mask: Cond::TRUE,
-                statement: self.kernel.statement,
-            })
+                tile.clone(),
+                self.lowering.source(self.kernel.statement),
+            ))
         };
         let masked = self.masked(&part.map_reads(|cell| self.lowering.operand(cell)), at, &tile)?;
         let masks = masked.reads().filter_map(|operand| {
@@ -273,11 +266,8 @@ impl Builder<'_, '_> {
         let at = &lane_tiles.inside;
         let steps = header!(at.open(reduction, &[&self.domain]));
         let tile = |vectors: u32| Tile {
-            rows: Some(Axis { counter: rows, origin: self.first_row.into(), length: self.shape.rows }),
-            lanes: Some((
-                Axis { counter: lanes, origin: self.first_lane.into(), length: vectors * self.shape.width },
-                self.shape.width,
-            )),
+            rows: Some(Axis::new(rows, self.first_row, self.shape.rows)),
+            lanes: Some((Axis::new(lanes, self.first_lane, vectors * self.shape.width), self.shape.width)),
         };
         let whole_tile = tile(self.shape.vectors);
 
@@ -291,7 +281,7 @@ impl Builder<'_, '_> {
                 .map(|(_, access)| Operand::Memory(access.clone()))
         };
         let operand = |cell: &Cell| match *cell == self.statement.target {
-            true => Operand::Register(Register::Accumulator),
+            true => Operand::Register(ACCUMULATOR),
             false => self.lowering.operand(cell),
         };
         let value = self
@@ -309,15 +299,16 @@ impl Builder<'_, '_> {
         let is_whole = Cond::all([at_step(steps.low()), at_step(steps.high())]);
 
         let run = |tile: Tile, output: &Access, value: &Expr<Operand>, mask: &Cond, unroll| {
-            let update = Assign {
-                target: Operand::Memory(output.clone()),
-                value: value.clone(),
-                tile,
-                mask: mask.clone(),
-                statement: self.kernel.statement,
-            };
-            let step = Assign { target: Operand::Register(Register::Accumulator), ..update.clone() };
-            update.holding_target(Register::Accumulator, steps.finished(unroll, Code::Assign(step)))
+            let statement = self.lowering.source(self.kernel.statement);
+            let assign =
+                |target: &Operand, value| Assign::new(target.clone(), value, tile.clone(), statement);
+            let (home, held) = (&Operand::Memory(output.clone()), &Operand::Register(ACCUMULATOR));
+            let step = Assign { mask: mask.clone(), ..assign(held, value.clone()) };
+            Code::Sequence(vec![
+                Code::Assign(assign(held, Expr::read(home.clone()))),
+                steps.finished(unroll, Code::Assign(step)),
+                Code::Assign(assign(home, Expr::read(held.clone()))),
+            ])
         };
         let edge_output = self.masks(at, &whole_tile).access(&output)?;
         let edge_value = self.masked(&value, &steps.inside, &whole_tile)?;

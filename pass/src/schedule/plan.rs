@@ -13,19 +13,26 @@ entity_impl!(Buffer, "buffer");
 
 pub struct Plan {
     pub body: Code,
-    /// The size of each buffer in bytes, as an invariant.
-    pub buffers: PrimaryMap<Buffer, Poly>,
-    /// The buffers are on the stack, and their sizes are constants.
-    pub is_on_stack: bool,
+    pub buffers: PrimaryMap<Buffer, Scratch>,
+    /// Buffers that outgrow the stack may go on the heap. Without it, their sizes are small constants.
+    pub may_allocate: bool,
     /// The scalars that hold the region's live-out values at the end, with their types.
     pub results: Vec<(Scalar, Type)>,
     packing: Option<Buffer>,
+}
+
+pub struct Scratch {
+    /// An invariant.
+    pub bytes: Poly,
+    /// Each thread needs its own.
+    pub is_private: bool,
 }
 
 #[derive(Clone, Debug)]
 pub enum Code {
     Sequence(Vec<Code>),
     For(For),
+    Shared(Shared),
     If(Cond, Box<Code>, Box<Code>),
     /// Runs the code if a boolean has this value.
     When(Scalar, bool, Box<Code>),
@@ -47,6 +54,22 @@ pub struct For {
     pub body: Box<Code>,
 }
 
+/// Runs `body` for runs `first..=last` that make up `low..=high`, in any order or at once.
+#[derive(Clone, Debug)]
+pub struct Shared {
+    pub first: Counter,
+    pub last: Counter,
+    pub low: Poly,
+    pub high: Poly,
+    /// Runs are best a multiple of this long.
+    pub grain: i128,
+    /// Runs of equal length have equal work.
+    pub is_even: bool,
+    /// The work repays threads.
+    pub pays: Cond,
+    pub body: Box<Code>,
+}
+
 /// `target = value` for each point of a tile at once: all reads come before all writes.
 #[derive(Clone, Debug)]
 pub struct Assign {
@@ -55,6 +78,8 @@ pub struct Assign {
     pub tile: Tile,
     /// The points at which a register takes the new value. Memory has its own mask.
     pub mask: Cond,
+    /// Only the points at which these booleans have these values take part.
+    pub when: Vec<(Register, bool)>,
     /// The statement that this is, or works for.
     pub statement: Stmt,
 }
@@ -65,14 +90,11 @@ pub enum Operand {
     Register(Register),
 }
 
-/// A variable with a value for each point of the tile that last assigned it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Register {
     Scalar(Scalar),
-    /// The outputs of a kernel.
-    Accumulator,
-    /// Outputs with one value for each lane, which the rows of a tile update in turn.
-    Chain,
+    /// A value for each point of the tile that last assigned it.
+    Tile(u32),
     /// Whether any square root has had a negative operand.
     DomainError,
 }
@@ -109,6 +131,29 @@ pub struct Axis {
     pub counter: Counter,
     pub origin: Poly,
     pub length: u32,
+    /// It repeats this value rather than pass it.
+    pub last: Option<Poly>,
+}
+
+impl Axis {
+    pub fn new(counter: Counter, origin: Counter, length: u32) -> Self {
+        Axis { counter, origin: origin.into(), length, last: None }
+    }
+
+    /// The counter's value in the copy with this index.
+    pub fn at(&self, index: u32) -> Poly {
+        let value = &self.origin + i128::from(index);
+        self.last.clone().filter(|_| index > 0).into_iter().fold(value, Poly::least)
+    }
+
+    pub fn bounds(&self) -> Cond {
+        let last = self.last.iter().map(|last| Cond::le(self.counter, last));
+        Cond::all(last.chain([Cond::between(
+            &self.origin,
+            self.counter,
+            &self.origin + i128::from(self.length - 1),
+        )]))
+    }
 }
 
 impl Tile {
@@ -136,7 +181,7 @@ impl Code {
     pub fn walk(&self) -> Vec<&Code> {
         let children: Vec<&Code> = match self {
             Code::Sequence(parts) => parts.iter().collect(),
-            Code::For(this) => vec![&this.body],
+            Code::For(For { body, .. }) | Code::Shared(Shared { body, .. }) => vec![body],
             Code::When(_, _, body) => vec![body],
             Code::If(_, then, otherwise) => vec![then, otherwise],
             Code::Assign(_) | Code::Prefetch(..) => Vec::new(),
@@ -152,18 +197,8 @@ impl Code {
 }
 
 impl Assign {
-    /// Keeps this assignment's target in `register` while `body` runs.
-    pub fn holding_target(&self, register: Register, body: Code) -> Code {
-        let held = Operand::Register(register);
-        let copy = |target: &Operand, source: &Operand| {
-            Code::Assign(Assign {
-                target: target.clone(),
-                value: Expr::read(source.clone()),
-                mask: Cond::TRUE,
-                ..self.clone()
-            })
-        };
-        Code::Sequence(vec![copy(&held, &self.target), body, copy(&self.target, &held)])
+    pub fn new(target: Operand, value: Expr<Operand>, tile: Tile, statement: Stmt) -> Self {
+        Assign { target, value, tile, mask: Cond::TRUE, when: Vec::new(), statement }
     }
 
     pub fn accesses(&self) -> impl Iterator<Item = &Access> {
@@ -174,29 +209,43 @@ impl Assign {
 
 impl Plan {
     /// A plan that does nothing yet.
-    pub fn new(scop: &Scop, is_on_stack: bool) -> Self {
+    pub fn new(scop: &Scop, may_allocate: bool) -> Self {
         let results = scop.results.iter().map(|&scalar| (scalar, scop.scalars[scalar].ty)).collect();
-        Plan { body: Code::NOTHING, buffers: PrimaryMap::new(), is_on_stack, results, packing: None }
+        Plan { body: Code::NOTHING, buffers: PrimaryMap::new(), may_allocate, results, packing: None }
     }
 
-    /// The buffer for packed operands, with at least this size. Kernels run in turn, so they share it.
-    pub fn packing_buffer(&mut self, bytes: i128) -> Buffer {
-        let buffer = *self.packing.get_or_insert_with(|| self.buffers.push(0.into()));
-        self.buffers[buffer] = self.buffers[buffer].clone().greatest(bytes.into());
+    pub fn add_buffer(&mut self, bytes: Poly, is_private: bool) -> Buffer {
+        self.buffers.push(Scratch { bytes, is_private })
+    }
+
+    /// The buffer for packed operands and turned rows, with at least this size if `needed` holds.
+    /// Its users run in turn, so they share it.
+    pub fn packing_buffer(&mut self, bytes: i128, needed: &Cond) -> Buffer {
+        let buffer = self.packing.unwrap_or_else(|| self.add_buffer(0.into(), true));
+        self.packing = Some(buffer);
+        let needed = if self.may_allocate { needed.clone() } else { Cond::TRUE };
+        let size = &mut self.buffers[buffer].bytes;
+        *size = size.clone().greatest(Poly::select(needed, bytes.into(), 0.into()));
         buffer
+    }
+
+    pub fn is_packing(&self, base: Base) -> bool {
+        self.packing.map(Base::Buffer) == Some(base)
     }
 
     /// The polynomials that decide control flow, masks and sizes. They must not overflow.
     pub fn exact_values(&self) -> Vec<&Poly> {
         let of_code = self.body.walk().into_iter().flat_map(|code| match code {
             Code::For(this) => vec![&this.low, &this.high],
+            Code::Shared(this) => [this.pays.polys(), vec![&this.low, &this.high]].concat(),
             Code::If(cond, ..) => cond.polys(),
             Code::Assign(assign) => {
-                assign.accesses().flat_map(|access| access.mask.polys()).chain(assign.mask.polys()).collect()
+                let masks = assign.accesses().map(|access| &access.mask).chain([&assign.mask]);
+                masks.flat_map(Cond::polys).chain(assign.tile.axes().flat_map(|axis| &axis.last)).collect()
             }
             Code::Sequence(_) | Code::When(..) | Code::Prefetch(..) => Vec::new(),
         });
-        of_code.chain(self.buffers.values()).collect()
+        of_code.chain(self.buffers.values().map(|buffer| &buffer.bytes)).collect()
     }
 
     /// The offsets and indices, which matter only modulo `2^64`.

@@ -1,23 +1,26 @@
 //! Choosing a schedule.
 //!
 //! The search follows Allen and Kennedy. A group of statements that share their outer loops can keep
-//! its next loop, or be distributed over the components of its dependence graph. A group in one
-//! perfect nest can also have its loops permuted and tiled, and a lone statement can become a
-//! register-tiled kernel. Of these choices the cheapest wins, and a tie goes to the source's order.
+//! its next loop, or be distributed over the components of its dependence graph. It can put its
+//! independent loops in lanes, and a lone statement can become a register-tiled kernel. A perfect nest
+//! can have its loops permuted and tiled. A group that is one cycle can be recast, and its pieces are
+//! then planned like any group. Of these choices the cheapest wins, and a tie goes to the source's order.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use itertools::Itertools;
-use petgraph::algo::{has_path_connecting, tarjan_scc};
-use petgraph::graphmap::DiGraphMap;
 
-use super::cost::{self, Stride};
-use super::dependences::{Dependence, Direction, Link};
-use super::tree::Schedule;
+use super::bands::Bands;
+use super::dependences::{Conflict, Dependence, Direction, SINK, SOURCE, summarise};
+use super::distribution::Distribution;
+use super::lanes::Group;
+use super::recast::Recast;
+use super::tree::{Kernel, Schedule};
 use super::work::Trips;
-use super::{Setting, jam, kernel};
+use super::{Setting, blocks, cost, kernel, pivots, time_tiles, wavefront};
 use crate::math::Counter;
-use crate::model::{Scop, Stmt, scope};
+use crate::model::{Scop, Stmt, same_iteration};
 use crate::refusal::Result;
 
 #[derive(Clone)]
@@ -27,18 +30,42 @@ pub struct Choice {
     pub cost: f64,
 }
 
+/// What is known about a SCoP, whatever its schedule.
+pub struct Facts {
+    pub conflicts: Vec<Conflict>,
+    pub dependences: Vec<Dependence>,
+    pub trips: Trips,
+}
+
+impl Facts {
+    pub fn new(scop: &Scop, statements: &[Stmt], conflicts: Vec<Conflict>) -> Result<Self> {
+        Ok(Facts {
+            dependences: summarise(scop, &conflicts)?,
+            trips: Trips::new(scop, statements)?,
+            conflicts,
+        })
+    }
+}
+
 pub struct Planner<'a> {
-    pub scop: &'a Scop,
-    pub setting: &'a Setting<'a>,
-    pub dependences: &'a [Dependence],
-    pub trips: &'a Trips,
-    pub memo: BTreeMap<(Vec<Stmt>, usize), Choice>,
+    scop: &'a Scop,
+    setting: &'a Setting<'a>,
+    facts: &'a Facts,
+    /// The statements are pieces of blocks, and are not cut again.
+    is_recast: bool,
+    memo: BTreeMap<(Vec<Stmt>, usize), Choice>,
 }
 
 /// A change must bring the cost down to this share, since the model is rough.
 pub const WORTHWHILE: f64 = 0.85;
+/// Blocks that bring the cost down to this share end the search.
+const DECISIVE: f64 = 0.3;
 
-impl Planner<'_> {
+impl<'a> Planner<'a> {
+    pub fn new(scop: &'a Scop, setting: &'a Setting<'a>, facts: &'a Facts) -> Self {
+        Self { scop, setting, facts, is_recast: false, memo: BTreeMap::new() }
+    }
+
     /// The source's own order for statements that share `depth` loops.
     pub fn original(&mut self, group: &[Stmt], depth: usize) -> Result<Choice> {
         self.keep_loops(group, depth, Self::original)
@@ -49,64 +76,65 @@ impl Planner<'_> {
         if let Some(known) = self.memo.get(&key) {
             return Ok(known.clone());
         }
-        let mut best = self.keep_loops(group, depth, Self::best)?;
-        let mut rivals = self.permutations(group, depth);
-        rivals.extend(self.distribute(group, depth)?);
-        if let &[statement] = group {
-            rivals.extend(self.register_tiles(statement, depth)?);
-        }
-        if let Some(rival) = rivals.into_iter().min_by(|a, b| a.cost.total_cmp(&b.cost))
-            && rival.cost < best.cost * WORTHWHILE
-        {
-            best = rival;
-        }
+        let best = match group.iter().map(|&id| self.loops(id).get(depth)).all_equal_value() {
+            Ok(Some(_)) => self.best_for_loop(group, depth)?,
+            _ => self.keep_loops(group, depth, Self::best)?,
+        };
         self.memo.insert(key, best.clone());
         Ok(best)
     }
 
-    /// The ways to run the remaining loops of a lone statement in register tiles.
-    fn register_tiles(&self, statement: Stmt, depth: usize) -> Result<Vec<Choice>> {
-        let (scop, setting, group) = (self.scop, self.setting, &[statement]);
-        let Some((outputs, reductions)) =
-            kernel::split_loops(scop, setting, statement, depth, &self.open(group, depth))?
-        else {
-            return Ok(Vec::new());
-        };
-        let iterations = self.iterations(&self.loops(statement)[depth..]);
-        let mut choices = Vec::new();
-        if let Some(kernel) = kernel::find(scop, setting, statement, &outputs, &reductions) {
-            let [rows, lanes] = [kernel.rows, kernel.lanes].map(|counter| self.run(group, counter));
-            choices.push(Choice {
-                schedule: Schedule::Kernel(kernel),
-                cost: cost::KERNEL * kernel::waste(rows, lanes) * iterations,
-            });
-        }
-        if outputs.iter().all(|&counter| self.run(group, counter) >= cost::TILE as f64)
-            && let Some((schedule, cost)) = jam::find(scop, setting, statement, &outputs, &reductions)?
+    /// The best choice for a group that shares its loop at `depth` too.
+    fn best_for_loop(&mut self, group: &[Stmt], depth: usize) -> Result<Choice> {
+        let open = self.open(group, depth);
+        let distribution = Distribution::new(&self.group(group, depth), &open);
+        let may_recast = distribution.components.len() == 1 && !self.is_recast;
+        let conflicts = self.conflicts(group, depth);
+        let blocked = if may_recast { self.blocks(group, depth, &conflicts)? } else { None };
+        if let Some(blocked) = &blocked
+            && blocked.cost < self.original(group, depth)?.cost * DECISIVE
         {
-            choices.push(Choice { schedule, cost: cost * iterations });
+            return Ok(blocked.clone());
         }
-        Ok(choices)
+
+        let kept = self.keep_loops(group, depth, Self::best)?;
+        let mut rivals = Bands { group: self.group(group, depth), open: &open }.permutations()?;
+        rivals.extend(blocked);
+        rivals.extend(self.register_tiles(group, depth, &open)?);
+        if distribution.components.len() > 1 {
+            rivals.push(self.distribute(group, depth, &distribution)?);
+        }
+        if may_recast {
+            rivals.extend(self.split(group, depth, &open, &conflicts)?);
+            rivals.extend(self.time_tiles(group, depth, &conflicts, &kept)?);
+            rivals.extend(self.wavefront(group, depth, &open, &conflicts)?);
+        }
+        Ok(cheapest(rivals).filter(|rival| rival.cost < kept.cost * WORTHWHILE).unwrap_or(kept))
     }
 
-    fn loops(&self, statement: Stmt) -> &[Counter] {
+    fn loops(&self, statement: Stmt) -> &'a [Counter] {
         &self.scop.statements[statement].loops
     }
 
-    fn iterations(&self, loops: &[Counter]) -> f64 {
-        loops.iter().map(|counter| self.trips.of_loop[counter]).product()
-    }
-
-    /// The trip count of a loop, if it were the group's innermost.
-    fn run(&self, group: &[Stmt], counter: Counter) -> f64 {
-        group.iter().map(|&statement| self.trips.innermost[&(statement, counter)]).fold(1.0, f64::max)
+    fn group<'g>(&self, members: &'g [Stmt], depth: usize) -> Group<'g>
+    where
+        'a: 'g,
+    {
+        Group { scop: self.scop, setting: self.setting, trips: &self.facts.trips, members, depth }
     }
 
     /// The dependences within a group that its outer loops do not carry.
-    fn open(&self, group: &[Stmt], depth: usize) -> Vec<&Dependence> {
+    fn open(&self, group: &[Stmt], depth: usize) -> Vec<&'a Dependence> {
         let is_open =
             |d: &&Dependence| d.depth >= depth && group.contains(&d.source) && group.contains(&d.sink);
-        self.dependences.iter().filter(is_open).collect()
+        self.facts.dependences.iter().filter(is_open).collect()
+    }
+
+    /// The same, exactly.
+    fn conflicts(&self, group: &[Stmt], depth: usize) -> Vec<Conflict> {
+        let is_open =
+            |c: &&Conflict| c.depth >= depth && group.contains(&c.source) && group.contains(&c.sink);
+        self.facts.conflicts.iter().filter(is_open).cloned().collect()
     }
 
     /// Keeps the loops at `depth` as they are, and leaves what is inside them to `inner`.
@@ -116,192 +144,161 @@ impl Planner<'_> {
         depth: usize,
         inner: fn(&mut Self, &[Stmt], usize) -> Result<Choice>,
     ) -> Result<Choice> {
-        let scop = self.scop;
-        let loop_of = |statement: &Stmt| scop.statements[*statement].loops.get(depth).copied();
-        let runs = group.chunk_by(|a, b| loop_of(a).is_some() && loop_of(a) == loop_of(b)).collect_vec();
+        let runs = self.scop.runs(group, depth).collect_vec();
         let mut parts = Vec::new();
         for &run in &runs {
-            parts.push(match loop_of(&run[0]) {
-                None => Choice { schedule: Schedule::Statement(run[0]), cost: 1.0 },
-                Some(_) if runs.len() > 1 => inner(self, run, depth)?,
-                Some(counter) if run.iter().all(|&statement| self.loops(statement).len() == depth + 1) => {
-                    self.band(run, depth, &[counter], None)
-                }
-                Some(counter) => {
-                    let body = inner(self, run, depth + 1)?;
+            parts.push(match self.loops(run[0]).get(depth) {
+                None => {
+                    let work = cost::arithmetic(self.setting.function, &self.scop.statements[run[0]]);
                     Choice {
-                        schedule: Schedule::Loop(counter, Box::new(body.schedule)),
-                        cost: body.cost * self.trips.of_loop[&counter],
+                        schedule: Schedule::Statement(run[0]),
+                        cost: 1.0 + work * cost::SCALAR_OPERATION,
                     }
+                }
+                Some(_) if runs.len() > 1 => inner(self, run, depth)?,
+                Some(&counter) if run.iter().all(|&statement| self.loops(statement).len() == depth + 1) => {
+                    Bands { group: self.group(run, depth), open: &self.open(run, depth) }
+                        .band(&[counter], None)?
+                }
+                Some(&counter) => {
+                    let body = inner(self, run, depth + 1)?;
+                    let trips =
+                        run.iter().map(|&id| self.facts.trips.instances(id, &[counter])).fold(1.0, f64::max);
+                    Choice { schedule: Schedule::nest(&[counter], body.schedule), cost: body.cost * trips }
                 }
             });
         }
         Ok(sequence(parts))
     }
 
-    /// A perfect nest in the given order. With `partner`, that loop and the innermost are tiled.
-    fn band(&self, group: &[Stmt], depth: usize, order: &[Counter], partner: Option<Counter>) -> Choice {
-        let (&innermost, outer) = order.split_last().expect("a band has a loop");
-        let position =
-            |counter| self.loops(group[0]).iter().position(|&c| c == counter).expect("a loop of the band");
-        let chains = self
-            .open(group, depth)
-            .into_iter()
-            .filter(|dependence| {
-                let direction = |counter| dependence.directions[position(counter)];
-                let waits = match dependence.link {
-                    Link::Update => !cost::is_reassociable(
-                        self.scop,
-                        self.setting.function,
-                        &self.scop.statements[dependence.sink],
-                    ),
-                    // A mispredicted branch costs more than the chain, in any order.
-                    link => {
-                        link == Link::Neighbour
-                            && group.iter().all(|&each| self.scop.statements[each].when.is_empty())
-                    }
-                };
-                waits && direction(innermost).forward && outer.iter().all(|&counter| direction(counter).level)
-            })
-            .collect_vec();
-        let accesses: f64 =
-            group.iter().map(|&s| cost::accesses(&self.scop.statements[s], innermost, partner)).sum();
-        // Short rows let the processor overlap one row's chain with the next row's.
-        let is_reduction = self
-            .open(group, depth)
-            .iter()
-            .any(|d| d.link == Link::Update && d.directions[position(innermost)] != Direction::LEVEL);
-        let is_overlapped = !chains.is_empty() && partner.is_some() && !is_reduction;
-        let wait = match (chains.is_empty(), is_overlapped) {
-            (true, _) => 0.0,
-            (false, true) => cost::RECURRENCE / 2.0,
-            (false, false) => cost::RECURRENCE,
-        };
-        let run = if partner.is_some() {
-            self.run(group, innermost).min(cost::TILE as f64)
-        } else {
-            self.run(group, innermost)
-        };
-        let cost = (accesses + cost::expanded(self.scop, group, innermost) + wait + cost::LOOP_ENTRY / run)
-            * self.iterations(order);
+    /// The ways to run a group's independent loops in vectors, around its other loops.
+    fn register_tiles(&self, group: &[Stmt], depth: usize, open: &[&Dependence]) -> Result<Vec<Choice>> {
+        let first = &self.scop.statements[group[0]];
+        let common =
+            group.iter().map(|&id| first.common_loops(&self.scop.statements[id]).len()).min().unwrap_or(0);
+        let is_parallel = |&index: &usize| open.iter().all(|d| d.directions[index] == Direction::LEVEL);
+        let parallel = (depth..common).filter(is_parallel).map(|index| first.loops[index]).collect_vec();
+        let in_place = self.group(group, depth).around_loops(&parallel)?;
+        let mut choices =
+            in_place.into_iter().map(|(schedule, cost)| Choice { schedule, cost }).collect_vec();
 
-        let body = Schedule::sequence(group.iter().map(|&statement| Schedule::Statement(statement)));
-        let schedule = match partner {
-            None => Schedule::nest(order, body),
-            Some(partner) => {
-                let (around, tiled) = order.split_at(order.len() - 2);
-                // Few rows are enough for overlap, and more streams than that defeat the prefetcher.
-                let rows = if is_overlapped {
-                    self.setting.tile().min(cost::OVERLAPPED_ROWS)
-                } else {
-                    self.setting.tile()
-                };
-                let row =
-                    Schedule::Tile(innermost, self.setting.tile(), Box::new(Schedule::nest(tiled, body)));
-                Schedule::nest(around, Schedule::Tile(partner, rows, Box::new(row)))
-            }
-        };
-        Choice { schedule, cost }
-    }
-
-    /// The legal ways to pick the two inner loops of a perfect nest, with tiles and without.
-    fn permutations(&self, group: &[Stmt], depth: usize) -> Vec<Choice> {
-        let loops = self.loops(group[0]);
-        if loops.len() < depth + 2 || !group.iter().all(|&statement| self.loops(statement) == loops) {
-            return Vec::new();
+        if let &[id] = group
+            && let Some(kernel) = kernel::find(self.scop, self.setting, id, depth, &parallel, open)?
+        {
+            let trips = &self.facts.trips;
+            let runs = [kernel.rows, kernel.lanes, kernel.reduction].map(|counter| trips.run(group, counter));
+            let cost = cost::kernel(runs) * trips.instances(id, &first.loops[depth..]);
+            let in_place =
+                cheapest(choices.clone()).filter(|_| !self.is_recast).map(|c| Box::new(c.schedule));
+            choices.push(Choice { schedule: Schedule::Kernel(Kernel { in_place, ..kernel }), cost });
         }
-        let open = self.open(group, depth);
-        let mut choices = Vec::new();
-        for (innermost, next) in (depth..loops.len()).rev().permutations(2).map(|pair| (pair[0], pair[1])) {
-            let around =
-                (depth..loops.len()).filter(|index| ![innermost, next].contains(index)).collect_vec();
-            // What is left of a dependence after some loops, or `None` if they may reverse it.
-            let survives = |dependence: &Dependence, indices: &[usize]| {
-                indices.iter().try_fold(true, |is_open, &index| {
-                    let direction = dependence.directions[index];
-                    (!is_open || !direction.backward).then_some(is_open && direction.level)
-                })
-            };
-            let indices = [&around[..], &[next, innermost]].concat();
-            if open.iter().any(|dependence| survives(dependence, &indices).is_none()) {
-                continue;
-            }
-            let order = indices.iter().map(|&index| loops[index]).collect_vec();
-            choices.push(self.band(group, depth, &order, None));
-            let can_tile =
-                |d: &&Dependence| survives(d, &around) == Some(false) || !d.directions[innermost].backward;
-            let is_long = |index: usize| self.run(group, loops[index]) >= 2.0 * cost::TILE as f64;
-            let streams = |&statement: &Stmt| {
-                let strides =
-                    cost::elements(&self.scop.statements[statement]).map(|e| Stride::of(e, loops[innermost]));
-                strides.into_iter().any(|stride| stride == Stride::Unit)
-            };
-            if open.iter().all(can_tile) && is_long(innermost) && is_long(next) && group.iter().any(streams) {
-                choices.push(self.band(group, depth, &order, Some(loops[next])));
-            }
-        }
-        choices
+        Ok(choices)
     }
 
     /// Gives each component of the dependence graph a copy of the loop at `depth`.
-    fn distribute(&mut self, group: &[Stmt], depth: usize) -> Result<Option<Choice>> {
-        let Ok(Some(&counter)) =
-            group.iter().map(|&statement| self.loops(statement).get(depth)).all_equal_value()
-        else {
-            return Ok(None);
-        };
-        let mut graph: DiGraphMap<Stmt, ()> =
-            self.open(group, depth).iter().map(|d| (d.source, d.sink)).collect();
-        for &statement in group {
-            graph.add_node(statement);
-        }
-        // A scalar that is split between copies needs an array, which must be smaller than the work.
-        let mut expandable = Vec::new();
-        let written =
-            group.iter().filter_map(|&statement| self.scop.statements[statement].target.as_scalar()).unique();
-        for scalar in written {
-            let scope = scope(self.scop.statements.values(), scalar);
-            let users = self.scop.users(scalar).into_iter().filter(|user| group.contains(user)).collect_vec();
-            if scope.len() <= depth {
-                continue;
-            }
-            let has_deeper_user = users.iter().any(|&user| self.loops(user).len() > scope.len());
-            let is_small = scope.len() - depth <= 2 && self.scop.scalars[scalar].ty.bytes().is_some();
-            if self.setting.may_allocate() && has_deeper_user && is_small {
-                expandable.push((users, self.iterations(&scope[depth..])));
-            } else {
-                graph.extend(users.iter().copied().circular_tuple_windows::<(_, _)>());
-            }
-        }
-
-        let mut components = tarjan_scc(&graph)
-            .into_iter()
-            .map(|c| c.into_iter().sorted().collect_vec())
-            .sorted()
-            .collect_vec();
-        if components.len() == 1 {
-            return Ok(None);
-        }
-        let is_split = |users: &[Stmt]| !components.iter().any(|c| users.iter().all(|user| c.contains(user)));
-        let cells: f64 = expandable.iter().filter(|(users, _)| is_split(users)).map(|(_, cells)| cells).sum();
-        let mut parts = Vec::new();
-        while !components.is_empty() {
-            let waits = |c: &Vec<Stmt>| {
-                components.iter().any(|other| other != c && has_path_connecting(&graph, other[0], c[0], None))
-            };
-            let next =
-                components.iter().position(|component| !waits(component)).expect("components form no cycle");
-            parts.push(self.best(&components.remove(next), depth)?);
-        }
-        let Choice { schedule, cost } = sequence(parts);
-        // Strips bound the memory that the new arrays take.
-        let schedule = if cells > 0.0 {
-            Schedule::Tile(counter, self.setting.strip(), Box::new(schedule))
-        } else {
-            schedule
-        };
-        Ok(Some(Choice { schedule, cost: cost + cells * cost::EXPANSION }))
+    fn distribute(&mut self, group: &[Stmt], depth: usize, distribution: &Distribution) -> Result<Choice> {
+        let parts =
+            distribution.components.iter().map(|component| self.best(component, depth)).try_collect()?;
+        Ok(distribution.join(&self.group(group, depth), sequence(parts)))
     }
+
+    /// Plans the pieces of a recast, in one iteration of its new loops.
+    fn plan_pieces(&self, mut recast: Recast, depth: usize, open: &[Conflict]) -> Result<Choice> {
+        let mut conflicts = recast.conflicts(open, &same_iteration(&recast.loops, SOURCE, SINK))?;
+        conflicts.iter_mut().for_each(|conflict| conflict.depth += recast.loops.len());
+        recast.separate_scalars(depth, &conflicts);
+        let (pieces, depth) = (recast.group(), depth + recast.loops.len());
+        let facts = Facts::new(&recast.scop, &pieces, conflicts)?;
+        let mut planner = Planner { is_recast: true, ..Planner::new(&recast.scop, self.setting, &facts) };
+        let distribution = Distribution::new(&planner.group(&pieces, depth), &planner.open(&pieces, depth));
+        let Choice { schedule, cost } = planner.distribute(&pieces, depth, &distribution)?;
+        Ok(Choice { schedule: around_pieces(recast, schedule), cost })
+    }
+
+    fn blocks(&self, group: &[Stmt], depth: usize, open: &[Conflict]) -> Result<Option<Choice>> {
+        let Some((recast, phase, size)) = blocks::find(self.scop, self.setting, group, depth, open)? else {
+            return Ok(None);
+        };
+        let users = group.iter().copied().filter(|&id| self.loops(id).contains(&phase)).collect_vec();
+        let blocks = self.facts.trips.run(&users, phase) / size as f64;
+        if blocks < 2.0 {
+            return Ok(None);
+        }
+        let Choice { schedule, cost } = self.plan_pieces(recast, depth, open)?;
+        Ok(Some(Choice { schedule, cost: cost * blocks }))
+    }
+
+    fn split(
+        &self,
+        group: &[Stmt],
+        depth: usize,
+        open: &[&Dependence],
+        conflicts: &[Conflict],
+    ) -> Result<Option<Choice>> {
+        if open.iter().all(|dependence| dependence.depth != depth) {
+            return Ok(None);
+        }
+        let Some(recast) = pivots::find(self.scop, group, depth)? else { return Ok(None) };
+        let Choice { schedule, cost } = self.plan_pieces(recast, depth, conflicts)?;
+        // Each side of the pivot is taken for a whole loop.
+        Ok(Some(Choice { schedule, cost: cost / 2.0 }))
+    }
+
+    fn time_tiles(
+        &self,
+        group: &[Stmt],
+        depth: usize,
+        open: &[Conflict],
+        kept: &Choice,
+    ) -> Result<Option<Choice>> {
+        let is_plain = |node: &&Schedule| !matches!(node, Schedule::Recast(..) | Schedule::Kernel(_));
+        if !kept.schedule.walk().iter().all(is_plain)
+            || self.facts.trips.run(group, self.loops(group[0])[depth]) < 4.0
+        {
+            return Ok(None);
+        }
+        let recast = time_tiles::find(self.scop, self.setting, group, depth, open)?;
+        let tiled = |recast| around_pieces(recast, kept.schedule.clone());
+        Ok(recast.map(|recast| Choice { schedule: tiled(recast), cost: kept.cost * cost::TIME_TILED }))
+    }
+
+    fn wavefront(
+        &self,
+        group: &[Stmt],
+        depth: usize,
+        open: &[&Dependence],
+        conflicts: &[Conflict],
+    ) -> Result<Option<Choice>> {
+        let trips = &self.facts.trips;
+        let is_long =
+            |&id: &Stmt| self.loops(id)[depth..].iter().all(|&c| trips.run(&[id], c) >= cost::TILE as f64);
+        if !open.iter().any(|d| d.depth == depth + 1 && d.directions.len() > depth + 1)
+            || !group.iter().all(is_long)
+        {
+            return Ok(None);
+        }
+        let Some(recast) = wavefront::find(self.scop, self.setting, group, depth, conflicts)? else {
+            return Ok(None);
+        };
+        let Some(lanes) = Group { scop: &recast.scop, ..self.group(group, depth) }.wavefront()? else {
+            return Ok(None);
+        };
+        let cost = |&id: &Stmt| {
+            let work =
+                cost::arithmetic(self.setting.function, &self.scop.statements[id]) * cost::VECTOR_OPERATION;
+            (cost::WAVEFRONT + work) * trips.instances(id, &self.loops(id)[depth..])
+        };
+        Ok(Some(Choice { schedule: around_pieces(recast, lanes), cost: group.iter().map(cost).sum() }))
+    }
+}
+
+fn around_pieces(recast: Recast, body: Schedule) -> Schedule {
+    let body = Schedule::nest(&recast.loops, body);
+    Schedule::Recast(Rc::new(recast), Box::new(body))
+}
+
+fn cheapest(choices: Vec<Choice>) -> Option<Choice> {
+    choices.into_iter().min_by(|a, b| a.cost.total_cmp(&b.cost))
 }
 
 fn sequence(parts: Vec<Choice>) -> Choice {

@@ -17,8 +17,8 @@ pub struct Position {
     pub bound: Vec<Counter>,
     /// `[params] -> { [bound] }`: what holds here.
     pub enforced: Set,
-    /// The tiles around this place: a counter, the counter of the tile's first value, and the size.
-    pub tiles: Vec<(Counter, Counter, i128)>,
+    /// The tiles around this place: a counter, the counter of its first value there, and its last.
+    tiles: Vec<(Counter, Counter, Poly)>,
 }
 
 /// A loop without its body.
@@ -35,9 +35,8 @@ impl Position {
 
     /// `[params] -> { [bound, the domain's other counters] }`: the instances that belong here.
     pub fn restrict(&self, domain: &Set) -> Set {
-        let in_tile = |&(counter, first, size): &(Counter, Counter, i128)| {
-            Cond::between(first, counter, Poly::from(first) + (size - 1))
-        };
+        let in_tile =
+            |(counter, first, last): &(Counter, Counter, Poly)| Cond::between(*first, *counter, last);
         let own = self
             .tiles
             .iter()
@@ -82,11 +81,42 @@ impl Position {
         size: i128,
         domains: &[&Set],
     ) -> Result<Option<Header>> {
-        Ok(self.range(counter, domains)?.map(|range| {
-            let mut header = self.header(first, range, size);
-            header.inside.tiles.push((counter, first, size));
-            header
-        }))
+        Ok(self.range(counter, domains)?.map(|range| self.tiles_between(counter, first, range, size)))
+    }
+
+    /// The same, for the tiles that start within `starts`.
+    pub fn tiles_between(
+        &self,
+        counter: Counter,
+        first: Counter,
+        starts: (Poly, Poly),
+        size: i128,
+    ) -> Header {
+        let mut header = self.header(first, starts, size);
+        if first != counter {
+            header.inside.tiles.push((counter, first, Poly::from(first) + (size - 1)));
+        }
+        header
+    }
+
+    /// The first value and the size of the innermost tile of a counter.
+    pub fn strip(&self, counter: Counter) -> Option<(Counter, i128)> {
+        let own = self.tiles.iter().rev().filter(|&&(tiled, ..)| tiled == counter);
+        own.into_iter()
+            .find_map(|(_, first, last)| Some((*first, (last - Poly::from(*first)).as_constant()? + 1)))
+    }
+
+    /// Inside one thread's share of the values of `counter`.
+    pub fn share(
+        &self,
+        counter: Counter,
+        (first, last): (Counter, Counter),
+        (low, high): (&Poly, &Poly),
+    ) -> Position {
+        let outer = self.header(first, (low.clone(), high.clone()), 1).inside;
+        let mut inside = outer.header(last, (first.into(), high.clone()), 1).inside;
+        inside.tiles.push((counter, first, last.into()));
+        inside
     }
 
     /// Like [`Self::open_tiles`], but starting at `start`, so that several loops agree on the tiles.
@@ -99,11 +129,7 @@ impl Position {
         domain: &Set,
     ) -> Result<Header> {
         let high = self.range(counter, &[domain])?.map_or_else(|| Poly::from(start) - 1, |(_, high)| high);
-        let mut header = self.header(first, (start.into(), high), size.into());
-        if first != counter {
-            header.inside.tiles.push((counter, first, size.into()));
-        }
-        Ok(header)
+        Ok(self.tiles_between(counter, first, (start.into(), high), size.into()))
     }
 
     fn header(&self, counter: Counter, (low, high): (Poly, Poly), step: i128) -> Header {
@@ -127,6 +153,12 @@ impl Header {
 
     pub fn high(&self) -> &Poly {
         &self.this.high
+    }
+
+    /// The same loop from a later start.
+    pub fn starting_at(mut self, low: Poly) -> Self {
+        self.this.low = low;
+        self
     }
 
     pub fn around(&self, body: Code) -> Code {

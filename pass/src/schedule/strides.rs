@@ -32,8 +32,7 @@ pub fn specialise(scop: &Scop, setting: &Setting) -> Option<(Scop, Cond)> {
         }
         Cell::Scalar(_) => cell.clone(),
     };
-    let statement =
-        |s: &Statement| Statement { target: cell(&s.target), value: s.value.map_reads(cell), ..s.clone() };
+    let statement = |statement: &Statement| statement.map_cells(cell);
     (!units.is_empty()).then(|| {
         (Scop { statements: scop.statements.values().map(statement).collect(), ..scop.clone() }, is_unit)
     })

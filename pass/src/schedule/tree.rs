@@ -1,47 +1,59 @@
 //! The order in which statement instances run.
 
+use std::rc::Rc;
+
+use itertools::Itertools;
+
+use super::recast::Recast;
 use crate::math::Counter;
-use crate::model::{Scalar, Scop, Stmt, scope};
+use crate::model::Stmt;
 
-use super::dependences::Privacy;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone)]
 pub enum Schedule {
     Sequence(Vec<Schedule>),
     /// Each value of the counter in turn, upwards.
     Loop(Counter, Box<Schedule>),
     /// Each run of so many values of the counter in turn. The body still has to loop over it.
     Tile(Counter, i128, Box<Schedule>),
+    /// Runs of values of the counter, on several threads. The body still has to loop over it.
+    Threads(Counter, Box<Schedule>),
     Statement(Stmt),
     Kernel(Kernel),
-    Jam(Jam),
+    Lanes(Lanes),
+    /// The body schedules the pieces of some statements, in the recast's own SCoP.
+    Recast(Rc<Recast>, Box<Schedule>),
 }
 
 /// The remaining loops of one statement, as a tile of outputs that is held in registers.
 ///
 /// The tile's rows and lanes hold different outputs. Each output sees the reduction in its
 /// original order, so no operation is reordered.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone)]
 pub struct Kernel {
     pub statement: Stmt,
     pub rows: Counter,
     pub lanes: Counter,
     pub reduction: Counter,
+    /// The same loops without packing, for sizes that do not repay it.
+    pub in_place: Option<Box<Schedule>>,
 }
 
-/// Like a [`Kernel`], but with no packing and no blocks: the tile reads its operands in place.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Jam {
-    pub statement: Stmt,
-    pub rows: Option<Counter>,
+/// Loops over tiles of one or two counters. Each statement of the body runs for a whole tile at once.
+#[derive(Clone)]
+pub struct Lanes {
+    /// With the number of rows in a tile.
+    pub rows: Option<(Counter, u32)>,
     pub lanes: Counter,
-    /// In their original order.
-    pub reductions: Vec<Counter>,
+    /// The lanes of one vector.
+    pub width: u32,
+    pub vectors: u32,
+    /// Only sequences, loops and statements.
+    pub body: Box<Schedule>,
 }
 
-impl Jam {
-    pub fn outputs(&self) -> Vec<Counter> {
-        self.rows.into_iter().chain([self.lanes]).collect()
+impl Lanes {
+    pub fn axes(&self) -> Vec<Counter> {
+        self.rows.iter().map(|&(rows, _)| rows).chain([self.lanes]).collect()
     }
 }
 
@@ -57,46 +69,53 @@ impl Schedule {
         counters.iter().rev().fold(body, |body, &counter| Schedule::Loop(counter, Box::new(body)))
     }
 
+    /// The nodes right below this one that name statements as it does.
     pub fn children(&self) -> &[Schedule] {
         match self {
             Schedule::Sequence(parts) => parts,
-            Schedule::Loop(_, body) | Schedule::Tile(_, _, body) => std::slice::from_ref(body),
-            Schedule::Statement(_) | Schedule::Kernel(_) | Schedule::Jam(_) => &[],
+            Schedule::Loop(_, body)
+            | Schedule::Tile(_, _, body)
+            | Schedule::Threads(_, body)
+            | Schedule::Lanes(Lanes { body, .. }) => std::slice::from_ref(body),
+            Schedule::Statement(_) | Schedule::Kernel(_) | Schedule::Recast(..) => &[],
         }
+    }
+
+    /// This node and all below it, those in recasts too.
+    pub fn walk(&self) -> Vec<&Schedule> {
+        let below = if let Schedule::Recast(_, body) = self {
+            std::slice::from_ref(&**body)
+        } else {
+            self.children()
+        };
+        std::iter::once(self).chain(below.iter().flat_map(Schedule::walk)).collect()
     }
 
     pub fn statements(&self) -> Vec<Stmt> {
         match self {
-            Schedule::Statement(statement)
-            | Schedule::Kernel(Kernel { statement, .. })
-            | Schedule::Jam(Jam { statement, .. }) => vec![*statement],
+            Schedule::Statement(statement) | Schedule::Kernel(Kernel { statement, .. }) => vec![*statement],
+            Schedule::Recast(recast, _) => recast.pieces.iter().map(|piece| piece.source).unique().collect(),
             _ => self.children().iter().flat_map(Schedule::statements).collect(),
         }
     }
 
-    /// The nodes from this one down to the last that holds all of `statements`.
-    pub fn path_to(&self, statements: &[Stmt]) -> Vec<&Schedule> {
-        let holds_all = |node: &&Schedule| {
-            let held = node.statements();
-            statements.iter().all(|statement| held.contains(statement))
-        };
-        std::iter::successors(Some(self), |node| node.children().iter().find(holds_all)).collect()
+    /// The counters of the loops in this node.
+    pub fn loops(&self) -> Vec<Counter> {
+        let counter =
+            |node: &Schedule| if let Schedule::Loop(counter, _) = node { Some(*counter) } else { None };
+        self.walk().into_iter().filter_map(counter).collect()
     }
 
-    /// Where each scalar needs a cell for each iteration: in those loops of its scope that no
-    /// longer enclose all its accesses.
-    pub fn privacy(&self, scop: &Scop) -> Privacy {
-        let private = |scalar: Scalar| {
-            let path = self.path_to(&scop.users(scalar));
-            let is_shared = |counter: Counter| {
-                path.iter().any(|node| matches!(node, Schedule::Loop(c, _) if *c == counter))
-            };
-            scope(scop.statements.values(), scalar)
-                .iter()
-                .copied()
-                .filter(|&counter| !is_shared(counter))
-                .collect()
-        };
-        scop.scalars.keys().map(|scalar| (scalar, private(scalar))).collect()
+    pub fn holds(&self, statements: &[Stmt]) -> bool {
+        let held = self.statements();
+        statements.iter().all(|statement| held.contains(statement))
+    }
+
+    /// The nodes from this one down to the last that holds a statement.
+    pub fn path_to(&self, statement: Stmt) -> Vec<&Schedule> {
+        std::iter::successors(Some(self), |node| {
+            node.children().iter().find(|child| child.holds(&[statement]))
+        })
+        .collect()
     }
 }

@@ -1,13 +1,16 @@
-//! How much work a nest has, and how much it needs to repay a fast path.
+//! How much work a nest has, and how much it needs to repay a fast path, packing or threads.
 
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::tree::Schedule;
+use super::cost::Stride;
+use super::recast::Technique;
+use super::scan::Position;
+use super::tree::{Kernel, Schedule};
 use super::{Setting, cost};
-use crate::math::{Atom, Cond, Counter, Poly, Set, SetExt, range};
-use crate::model::{Premises, Scop, Stmt, same_iteration};
+use crate::math::{Atom, Cond, Counter, Extreme, Monomial, Poly, Set, SetExt, bounds, range};
+use crate::model::{Scop, Stmt, same_iteration};
 use crate::refusal::Result;
 
 /// A kernel allocates and packs, and rounds up to whole tiles.
@@ -16,50 +19,79 @@ const KERNEL_EXTENT: i128 = 4;
 /// The scan of a table of rows tests each pair of them.
 const TABLE_EXTENT: i128 = 24;
 /// Another order pays once the data outgrows a few cache lines and the inner loop fills a vector.
-const REORDER_ITERATIONS: i128 = 1024;
+const REORDER_ITERATIONS: i128 = 512;
 const REORDER_EXTENT: i128 = 8;
+/// A wavefront idles while it enters and leaves a row.
+const WAVEFRONT_EXTENT: i128 = 48;
+/// Up to this extent, the operands of a kernel stay in cache without packing.
+const IN_PLACE_EXTENT: i128 = 64;
+/// So few rows, lanes or steps use a packed operand too seldom.
+const SKINNY_EXTENT: i128 = 8;
+/// Waking threads and waiting for them takes about as long as this many iterations in vectors.
+const THREAD_ITERATIONS: i128 = 1 << 17;
 
 /// Expected trip counts.
 pub struct Trips {
-    /// Of each loop, where the source has it.
-    pub of_loop: BTreeMap<Counter, f64>,
-    /// Of each loop of a statement, if that loop were the innermost.
-    pub innermost: BTreeMap<(Stmt, Counter), f64>,
+    /// Of each loop of a statement, where the source has it.
+    in_place: BTreeMap<(Stmt, Counter), f64>,
+    /// The same, if that loop were the innermost.
+    innermost: BTreeMap<(Stmt, Counter), f64>,
 }
 
 impl Trips {
-    pub fn new(scop: &Scop, premises: &Premises) -> Result<Self> {
-        let mut trips = Trips { of_loop: BTreeMap::new(), innermost: BTreeMap::new() };
-        for (&counter, iterations) in &premises.iterations {
-            trips.of_loop.insert(counter, longest_run(counter, &iterations.intersect(&scop.context))?);
-        }
-        for (id, statement) in &scop.statements {
+    pub fn new(scop: &Scop, statements: &[Stmt]) -> Result<Self> {
+        let mut trips = Trips { in_place: BTreeMap::new(), innermost: BTreeMap::new() };
+        let expected = |counter, domain: &Set| -> Result<f64> {
+            Ok(span(counter, domain)?
+                .map_or(cost::TYPICAL_TRIPS, |span| cost::TYPICAL_TRIPS.min(span as f64)))
+        };
+        for &id in statements {
+            let statement = &scop.statements[id];
             let domain = statement.domain.intersect(&scop.context);
-            for &counter in &statement.loops {
-                trips.innermost.insert((id, counter), longest_run(counter, &domain)?);
+            for (index, &counter) in statement.loops.iter().enumerate() {
+                let innermost = expected(counter, &domain)?;
+                let in_place = match innermost < cost::TYPICAL_TRIPS && index + 1 < statement.loops.len() {
+                    true => expected(counter, &domain.project_onto(&statement.loops[..=index]))?,
+                    false => innermost,
+                };
+                trips.innermost.insert((id, counter), innermost);
+                trips.in_place.insert((id, counter), in_place);
             }
         }
         Ok(trips)
     }
+
+    /// How often a statement runs in some of its loops.
+    pub fn instances(&self, id: Stmt, loops: &[Counter]) -> f64 {
+        loops.iter().map(|&counter| self.in_place[&(id, counter)]).product()
+    }
+
+    /// The trip count of a loop, if it were the group's innermost.
+    pub fn run(&self, group: &[Stmt], counter: Counter) -> f64 {
+        group.iter().filter_map(|&id| self.innermost.get(&(id, counter))).copied().fold(1.0, f64::max)
+    }
 }
 
-/// How many values a counter can take while all others stay fixed, up to the typical count.
-fn longest_run(counter: Counter, domain: &Set) -> Result<f64> {
+/// How far a counter can range while all others stay fixed, if a constant bounds that.
+pub fn span(counter: Counter, domain: &Set) -> Result<Option<i128>> {
     let others = domain
         .variables()
         .iter()
         .filter_map(|v| v.as_counter())
         .filter(|&other| other != counter)
         .collect_vec();
-    let pairs = domain.in_copy(0).intersect(&domain.in_copy(1)).and(&same_iteration(&others, 0, 1));
-    let mut longest = cost::TYPICAL_TRIPS;
-    for limit in [64, 32, 16, 8, 4, 2, 1] {
-        if !pairs.implies(&Cond::lt(Atom::Copy(1, counter), Poly::from(Atom::Copy(0, counter)) + limit))? {
-            break;
-        }
-        longest = limit as f64;
-    }
-    Ok(longest)
+    let distance = Monomial::from(Atom::Unknown(0));
+    let is_distance =
+        Cond::equal(distance.clone(), Poly::from(Atom::Copy(1, counter)) - Atom::Copy(0, counter));
+    // { distance : ∃ params, two points that differ in the counter alone }
+    let pairs = domain
+        .in_copy(0)
+        .intersect(&domain.in_copy(1))
+        .and(&Cond::all([same_iteration(&others, 0, 1), is_distance]));
+    let distances = pairs.relax().exists(|variable| *variable != distance);
+    Ok(bounds(&distances, &distance, Extreme::Greatest)?
+        .and_then(|most| most.as_constant())
+        .map(|most| most + 1))
 }
 
 /// How many values a counter takes over a domain, at most.
@@ -69,63 +101,101 @@ fn extent(counter: Counter, domain: &Set) -> Result<Poly> {
 
 /// That the box around `loops` in `domain` has at least so many points.
 pub fn least_iterations(loops: &[Counter], domain: &Set, iterations: i128) -> Result<Cond> {
-    let extents: Vec<Poly> = loops.iter().map(|&counter| extent(counter, domain)).try_collect()?;
+    Ok(least_product(loops.iter().map(|&counter| extent(counter, domain)).try_collect()?, iterations))
+}
+
+fn least_product(extents: Vec<Poly>, least: i128) -> Cond {
     let fixed = extents
         .iter()
         .filter_map(Poly::as_constant)
-        .fold(1, |product, extent| (product * extent).clamp(0, iterations));
-    let needed = (iterations + fixed - 1) / fixed.max(1);
+        .fold(1, |product, extent| (product * extent).clamp(0, least));
+    let needed = (least + fixed - 1) / fixed.max(1);
     let varying = extents.into_iter().filter(|extent| extent.as_constant().is_none()).collect_vec();
-    Ok(match &varying[..] {
+    match &varying[..] {
         _ if needed <= 1 => Cond::TRUE,
         [only] => Cond::le(needed, only),
-        // Capped extents, and only the inner four, keep the product within the guard's bounds.
-        _ => Cond::le(
-            needed,
-            varying
-                .into_iter()
-                .rev()
-                .take(4)
-                .fold(Poly::from(1), |product, e| product * e.least(needed.into())),
-        ),
-    })
+        // Capped extents, and only the inner few, keep the product within the guard's bounds.
+        _ => {
+            let factors = varying.len().min(4);
+            let cap = needed.min(1 << (47 / factors.max(1)));
+            let capped = varying.into_iter().rev().take(factors).map(|extent| extent.least(cap.into()));
+            Cond::le(needed, capped.fold(Poly::from(1), |product, extent| product * extent))
+        }
+    }
+}
+
+/// Whether a kernel is better run in place.
+pub fn is_small(scop: &Scop, setting: &Setting, kernel: &Kernel) -> Result<Cond> {
+    let statement = &scop.statements[kernel.statement];
+    let domain = statement.domain.intersect(&scop.context);
+    let within = |counter, most| Ok::<_, crate::refusal::Refusal>(Cond::le(extent(counter, &domain)?, most));
+    let (skinny, cached) = (setting.size(SKINNY_EXTENT, 2), setting.size(IN_PLACE_EXTENT, 6));
+    // An operand that has to be turned is turned again for each tile of rows.
+    if cost::elements(statement).any(|element| Stride::of(element, kernel.lanes) > Stride::Unit) {
+        return within(kernel.rows, 2 * skinny);
+    }
+    let is_cached = Cond::all([within(kernel.lanes, cached)?, within(kernel.reduction, 2 * cached)?]);
+    Ok(Cond::any([
+        is_cached,
+        within(kernel.rows, skinny)?,
+        within(kernel.lanes, skinny)?,
+        within(kernel.reduction, skinny)?,
+    ]))
+}
+
+/// That what is left of the deepest statement's loops repays threads.
+pub fn repays_threads(scop: &Scop, setting: &Setting, group: &[Stmt], at: &Position) -> Result<Cond> {
+    let deepest = group.iter().map(|&id| &scop.statements[id]).max_by_key(|statement| statement.loops.len());
+    let Some(statement) = deepest.filter(|_| !setting.options.no_threshold) else { return Ok(Cond::TRUE) };
+    let domain = statement.domain.intersect(&scop.context);
+    let mut extents = Vec::new();
+    for &counter in statement.loops.iter().filter(|counter| !at.bound.contains(counter)) {
+        let here = at.restrict(&domain).project_onto(&[&at.bound[..], &[counter]].concat());
+        extents.push(match span(counter, &here)? {
+            Some(span) if span <= cost::TYPICAL_TRIPS as i128 => span.into(),
+            _ => extent(counter, &domain)?,
+        });
+    }
+    Ok(least_product(extents, THREAD_ITERATIONS))
 }
 
 /// The least work for which the schedule beats the original. The heaviest statement decides.
 pub fn threshold(scop: &Scop, setting: &Setting, schedule: &Schedule, trips: &Trips) -> Result<Cond> {
-    let path = |statement: Stmt| schedule.path_to(&[statement]);
     let weight = |id: Stmt| {
-        let iterations: f64 =
-            scop.statements[id].loops.iter().map(|&counter| trips.innermost[&(id, counter)]).product();
-        (matches!(path(id).last(), Some(Schedule::Kernel(_))), iterations as u128)
+        let is_kernel = matches!(schedule.path_to(id).last(), Some(Schedule::Kernel(_)));
+        (is_kernel, trips.instances(id, &scop.statements[id].loops) as u128)
     };
     let heaviest = scop.statements.keys().max_by_key(|&id| weight(id));
     let Some(heaviest) = heaviest.filter(|_| !setting.options.no_threshold) else { return Ok(Cond::TRUE) };
     let statement = &scop.statements[heaviest];
-    let domain = statement.domain.intersect(&scop.context);
-    let (loops, long, least_extent, iterations) = match path(heaviest).last() {
-        Some(Schedule::Kernel(kernel)) => {
-            let loops = vec![kernel.rows, kernel.lanes, kernel.reduction];
-            (loops.clone(), loops, KERNEL_EXTENT, KERNEL_ITERATIONS)
+    let (domain, path) = (statement.domain.intersect(&scop.context), schedule.path_to(heaviest));
+    let inner = |count: usize| statement.loops.iter().rev().take(count).copied().collect_vec();
+    let demands = |node: &&Schedule| match node {
+        Schedule::Kernel(Kernel { rows, lanes, reduction, in_place, .. }) => {
+            let iterations = if in_place.is_some() { REORDER_ITERATIONS } else { KERNEL_ITERATIONS };
+            Some((vec![*rows, *lanes, *reduction], KERNEL_EXTENT, iterations))
         }
-        Some(Schedule::Jam(jam)) => {
-            (statement.loops.clone(), jam.outputs(), REORDER_EXTENT, REORDER_ITERATIONS)
-        }
-        _ => {
-            let counter =
-                |node: &&Schedule| if let Schedule::Loop(counter, _) = node { Some(*counter) } else { None };
-            let innermost = path(heaviest).iter().rev().find_map(counter);
-            (statement.loops.clone(), innermost.into_iter().collect(), REORDER_EXTENT, REORDER_ITERATIONS)
-        }
+        Schedule::Lanes(lanes) => Some((vec![lanes.lanes], REORDER_EXTENT, REORDER_ITERATIONS)),
+        Schedule::Recast(recast, _) => Some(match recast.technique {
+            Technique::Wavefront => (inner(2), WAVEFRONT_EXTENT, REORDER_ITERATIONS),
+            Technique::Blocks => (inner(2), 2 * REORDER_EXTENT, KERNEL_ITERATIONS),
+            Technique::TimeTiles | Technique::Split => (inner(1), 2 * REORDER_EXTENT, REORDER_ITERATIONS),
+        }),
+        _ => None,
     };
+    let counter =
+        |node: &&Schedule| if let Schedule::Loop(counter, _) = node { Some(*counter) } else { None };
+    let plain =
+        || (path.iter().rev().find_map(counter).into_iter().collect(), REORDER_EXTENT, REORDER_ITERATIONS);
+    let (long, least_extent, iterations) = path.iter().find_map(demands).unwrap_or_else(plain);
+
     let has_tables =
         setting.premises.footprints.iter().any(|footprint| footprint.element.offset.split_row().0.is_some());
-    let (long, least_extent) = if has_tables { (loops.clone(), TABLE_EXTENT) } else { (long, least_extent) };
-    let mut conds = vec![least_iterations(&loops, &domain, iterations)?];
+    let loops = if let Some(Schedule::Kernel(_)) = path.last() { &long } else { &statement.loops };
+    let (long, least_extent) = if has_tables { (loops, TABLE_EXTENT) } else { (&long, least_extent) };
+    let mut conds = vec![least_iterations(loops, &domain, iterations)?];
     // The cost model has already weighed the loops that are known to be short.
-    for counter in
-        long.into_iter().filter(|&counter| trips.innermost[&(heaviest, counter)] == cost::TYPICAL_TRIPS)
-    {
+    for &counter in long.iter().filter(|&&counter| trips.run(&[heaviest], counter) == cost::TYPICAL_TRIPS) {
         conds.push(Cond::le(least_extent, extent(counter, &domain)?));
     }
     Ok(Cond::all(conds))

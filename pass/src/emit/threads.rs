@@ -1,0 +1,164 @@
+//! Loops that threads share, on the OpenMP runtime.
+//!
+//! The loop's range is cut into one *task* for each thread, and each task has scratch memory of its
+//! own. Threads take tasks until none is left, so a team of any size runs them all. Where work is
+//! uneven, a task is two runs from opposite ends, which balances any triangle.
+//!
+//! `GOMP_parallel` is the entry point that both GCC's and LLVM's runtime have.
+
+use inkwell::values::{FunctionValue, InstructionOpcode as Op};
+use inkwell::{AtomicOrdering, AtomicRMWBinOp, IntPredicate};
+use itertools::{Itertools, chain};
+
+use super::arithmetic::Arithmetic;
+use super::code::{Emitter, Inputs};
+use super::{keeping_errno, outline};
+use crate::host::{Builder, Val};
+use crate::ir::Type;
+use crate::schedule::plan::{Base, Register, Shared};
+
+/// The team shares an array of 8-byte slots: these two, four that describe the tasks, and the body's inputs.
+const NEXT_TASK: usize = 0;
+const DOMAIN_ERROR: usize = 1;
+const READ_ONLY: usize = 2;
+
+/// How many threads a parallel region would have.
+pub fn available<'ctx>(b: &Builder<'_, 'ctx>) -> Val<'ctx> {
+    let count = keeping_errno(b, || b.call_library("omp_get_max_threads", Some(Type::Int(32)), 0, &[]));
+    b.cast(Op::ZExt, count.expect("it returns a number"), Type::Int(64))
+}
+
+fn slot<'ctx>(b: &Builder<'_, 'ctx>, slots: Val<'ctx>, index: usize) -> Val<'ctx> {
+    b.offset(slots, b.int(64, 8 * index as i128))
+}
+
+impl<'ctx> Emitter<'_, 'ctx> {
+    pub fn shared(&mut self, this: &Shared) {
+        let b = self.builder;
+        let (low, high) = (self.poly(&this.low), self.poly(&this.high));
+        let tasks =
+            b.select(self.cond(&this.pays), self.threads.expect("the plan has threads"), b.int(64, 1));
+        // The length of a run, rounded up to the grain. It means nothing if the range is empty.
+        let runs = b.binary(Op::Mul, tasks, b.int(64, this.grain * if this.is_even { 1 } else { 2 }));
+        let grains = b.binary(Op::Add, b.binary(Op::UDiv, b.binary(Op::Sub, high, low), runs), b.int(64, 1));
+        let length = b.binary(Op::Mul, grains, b.int(64, this.grain));
+
+        let inputs = self.captures();
+        let entry = self.entry(this, self.body(this, &inputs), &inputs);
+        let values = chain([b.int(64, 0), b.int(64, 0), tasks, low, high, length], inputs).collect_vec();
+        let slots = b.stack_slot(8 * values.len() as u64, "team");
+        values.iter().enumerate().for_each(|(index, &value)| b.store(value, slot(b, slots, index), 8));
+
+        let [team, alone, done] = ["team", "alone", "joined"].map(|name| b.block(name));
+        b.require(b.compare(IntPredicate::SLE, low, high), done, "share");
+        b.branch(b.compare(IntPredicate::UGT, tasks, b.int(64, 1)), team, alone);
+        b.enter(team);
+        let arguments =
+            [entry.as_global_value().as_pointer_value().into(), slots, b.int(32, 0), b.int(32, 0)];
+        keeping_errno(b, || b.call_library("GOMP_parallel", None, arguments.len(), &arguments));
+        b.jump(done);
+        b.enter(alone);
+        b.call(entry, &[slots]);
+        b.jump(done);
+        b.enter(done);
+
+        let errors = b.load(b.ty(Type::Int(64)), slot(b, slots, DOMAIN_ERROR), 8);
+        self.note_domain_error(b.compare(IntPredicate::NE, errors, b.int(64, 0)));
+    }
+
+    /// All that the body may read, with the arrays and buffers first.
+    fn captures(&self) -> Vec<Val<'ctx>> {
+        let Inputs { bases, params, outside } = &self.inputs;
+        let counters = self.counters.iter().map(|(_, value)| value);
+        chain![bases.values(), params.values(), outside.values(), counters, self.registers.values().flatten()]
+            .copied()
+            .collect()
+    }
+
+    /// `body(captures.., task, first, last)`, which tells whether a square root had a negative operand.
+    fn body(&self, this: &Shared, captures: &[Val<'ctx>]) -> FunctionValue<'ctx> {
+        let parameters =
+            chain(captures.iter().map(Val::get_type), [self.builder.ty(Type::Int(64)); 3]).collect_vec();
+        let function = outline::function(
+            self.nest,
+            ".run",
+            Some(self.builder.ty(Type::Int(1))),
+            &parameters,
+            self.inputs.bases.len(),
+        );
+        let b = &Builder::new(self.nest.source, function, "entry");
+        b.locate(self.nest.anchor);
+        let received = &mut function.get_param_iter();
+        let inputs = Inputs {
+            bases: self.inputs.bases.keys().copied().zip(&mut *received).collect(),
+            params: self.inputs.params.keys().copied().zip(&mut *received).collect(),
+            outside: self.inputs.outside.keys().copied().zip(&mut *received).collect(),
+        };
+        let mut inner = Emitter::new(self.nest, b, self.scop, self.plan, inputs);
+        inner.counters = self.counters.iter().map(|&(counter, _)| counter).zip(&mut *received).collect();
+        inner
+            .registers
+            .values_mut()
+            .flatten()
+            .zip(&mut *received)
+            .for_each(|(register, value)| *register = value);
+        let task = received.next().expect("the task is a parameter");
+        inner.counters.extend([this.first, this.last].into_iter().zip(received));
+        for (buffer, scratch) in self.plan.buffers.iter().filter(|(_, scratch)| scratch.is_private) {
+            let own = b.offset(
+                inner.inputs.bases[&Base::Buffer(buffer)],
+                b.binary(Op::Mul, task, inner.size_of(scratch)),
+            );
+            inner.inputs.bases.insert(Base::Buffer(buffer), own);
+        }
+        inner.code(&this.body);
+        b.ret(Some(inner.registers[&Register::DomainError][0]));
+        assert!(b.finish(), "the verifier rejects a thread's body");
+        function
+    }
+
+    /// What each thread of the team runs.
+    fn entry(&self, this: &Shared, body: FunctionValue<'ctx>, captures: &[Val<'ctx>]) -> FunctionValue<'ctx> {
+        let function = outline::function(self.nest, ".thread", None, &[self.builder.ty(Type::Pointer)], 0);
+        let b = &Builder::new(self.nest.source, function, "entry");
+        b.locate(self.nest.anchor);
+        let slots = function.get_first_param().expect("it has one parameter");
+        let types = chain([b.ty(Type::Int(64)); 4], captures.iter().map(Val::get_type));
+        let values = types
+            .enumerate()
+            .map(|(index, ty)| b.load(ty, slot(b, slots, READ_ONLY + index), 8))
+            .collect_vec();
+        let (&[tasks, low, high, length], inputs) =
+            values.split_first_chunk().expect("four slots describe the tasks");
+        let update = |op, index, value: Val<'ctx>| -> Val<'ctx> {
+            let (address, value) = (slot(b, slots, index).into_pointer_value(), value.into_int_value());
+            b.inner
+                .build_atomicrmw(op, address, value, AtomicOrdering::Monotonic)
+                .expect("the builder is in a block")
+                .into()
+        };
+
+        let (next, done) = (b.block("next"), b.block("done"));
+        b.jump(next);
+        b.enter(next);
+        let task = update(AtomicRMWBinOp::Add, NEXT_TASK, b.int(64, 1));
+        b.require(b.compare(IntPredicate::ULT, task, tasks), done, "task");
+        let opposite =
+            b.binary(Op::Sub, b.binary(Op::Add, tasks, tasks), b.binary(Op::Add, task, b.int(64, 1)));
+        for run in [task, opposite].into_iter().take(if this.is_even { 1 } else { 2 }) {
+            let first = b.binary(Op::Add, low, b.binary(Op::Mul, run, length));
+            b.require(b.compare(IntPredicate::SLE, first, high), next, "run");
+            let end = b.binary(Op::Add, first, b.binary(Op::Sub, length, b.int(64, 1)));
+            let last = b.intrinsic("llvm.smin", &[end.get_type()], &[end, high]);
+            let has_error =
+                b.call(body, &[inputs, &[task, first, last]].concat()).expect("the body has a result");
+            update(AtomicRMWBinOp::Or, DOMAIN_ERROR, b.cast(Op::ZExt, has_error, Type::Int(64)));
+        }
+        b.jump(next);
+        b.mark_loop(&[("llvm.loop.unroll.disable", None)]);
+        b.enter(done);
+        b.ret(None);
+        assert!(b.finish(), "the verifier rejects a thread's entry");
+        function
+    }
+}

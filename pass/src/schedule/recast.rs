@@ -1,0 +1,145 @@
+//! Statements cut into pieces, and given new loops.
+//!
+//! Blocks, time tiles, wavefronts and index-set splits all take this one step. Each piece is a
+//! statement of a new SCoP, whose domain ties the new counters to the old ones. So the planner and
+//! the lowering treat pieces as they treat any statement, and the checker can follow the source's own
+//! conflicts into them.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use petgraph::unionfind::UnionFind;
+
+use super::dependences::{Conflict, SINK, SOURCE};
+use crate::math::{Cond, Counter, Poly, SetExt};
+use crate::model::{Cell, Scalar, Scop, Stmt};
+use crate::refusal::Result;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Technique {
+    Blocks,
+    TimeTiles,
+    Wavefront,
+    Split,
+}
+
+pub struct Recast {
+    pub technique: Technique,
+    /// The outer SCoP with pieces in place of their sources. A first piece has its source's number.
+    pub scop: Scop,
+    /// The new loops around all pieces, outermost first.
+    pub loops: Vec<Counter>,
+    /// In program order.
+    pub pieces: Vec<Piece>,
+    /// Pieces between which no value of a scalar flows get copies of it. This gives their originals.
+    pub twins: BTreeMap<Scalar, Scalar>,
+}
+
+pub struct Piece {
+    pub id: Stmt,
+    pub source: Stmt,
+    /// Over the source's counters and the new ones: which instances the piece has, and where.
+    pub relation: Cond,
+}
+
+impl Recast {
+    /// Puts `loops` at `depth` around the instances that each cut selects. Cuts are in program order.
+    pub fn new(
+        technique: Technique,
+        outer: &Scop,
+        depth: usize,
+        loops: Vec<Counter>,
+        cuts: Vec<(Stmt, Cond)>,
+    ) -> Result<Self> {
+        let mut scop = outer.clone();
+        let mut pieces: Vec<Piece> = Vec::new();
+        for (source, relation) in cuts {
+            let mut statement = outer.statements[source].clone();
+            let instances = statement.domain.and(&relation).intersect(&outer.context).simplify();
+            if instances.is_empty()? {
+                continue;
+            }
+            statement.domain = instances.gist(&outer.context).simplify();
+            statement.loops.splice(depth..depth, loops.iter().copied());
+            let id = if pieces.iter().any(|piece| piece.source == source) {
+                scop.statements.push(statement)
+            } else {
+                scop.statements[source] = statement;
+                source
+            };
+            pieces.push(Piece { id, source, relation });
+        }
+        let group = pieces.iter().map(|piece| piece.source).collect_vec();
+        for scalar in outer.locals(&group, depth) {
+            scop.scopes[scalar].splice(depth..depth, loops.iter().copied());
+        }
+        Ok(Recast { technique, scop, loops, pieces, twins: BTreeMap::new() })
+    }
+
+    /// Lets the loop over `old` count in `new`, where `old = value`.
+    pub fn recount(mut self, old: Counter, new: Counter, value: &Poly) -> Self {
+        let rename =
+            |loops: &mut Vec<Counter>| loops.iter_mut().filter(|c| **c == old).for_each(|c| *c = new);
+        for piece in &mut self.pieces {
+            let statement = &mut self.scop.statements[piece.id];
+            if statement.loops.contains(&old) {
+                let tie = Cond::equal(old, value);
+                *statement = statement.with(old, value);
+                statement.domain =
+                    statement.domain.and(&tie).exists(|v| v.as_counter() == Some(old)).simplify();
+                rename(&mut statement.loops);
+                piece.relation = Cond::all([piece.relation.clone(), tie]);
+            }
+        }
+        self.scop.scopes.values_mut().for_each(rename);
+        self
+    }
+
+    pub fn group(&self) -> Vec<Stmt> {
+        self.pieces.iter().map(|piece| piece.id).collect()
+    }
+
+    /// The conflicts between pieces that come from `open`, among the pairs that satisfy `within`.
+    pub fn conflicts(&self, open: &[Conflict], within: &Cond) -> Result<Vec<Conflict>> {
+        let of = |statement: Stmt| self.pieces.iter().filter(move |piece| piece.source == statement);
+        let mut conflicts = Vec::new();
+        for conflict in open {
+            for (source, sink) in of(conflict.source).cartesian_product(of(conflict.sink)) {
+                let ends = [source.relation.in_copy(SOURCE), sink.relation.in_copy(SINK), within.clone()];
+                let pairs = conflict.pairs.and(&Cond::all(ends));
+                if !pairs.is_empty()? {
+                    conflicts.push(Conflict { source: source.id, sink: sink.id, pairs, ..conflict.clone() });
+                }
+            }
+        }
+        Ok(conflicts)
+    }
+
+    /// Gives a copy of each local scalar to each set of pieces that `conflicts` connect through it.
+    /// One iteration of its scope then lies in one such set, and the sets can be scheduled apart.
+    pub fn separate_scalars(&mut self, depth: usize, conflicts: &[Conflict]) {
+        for scalar in self.scop.locals(&self.group(), depth) {
+            let mut sets = UnionFind::<u32>::new(self.scop.statements.len());
+            for conflict in conflicts.iter().filter(|conflict| conflict.scalar == Some(scalar)) {
+                sets.union(conflict.source.as_u32(), conflict.sink.as_u32());
+            }
+            let users = self.scop.users(scalar);
+            for root in users.iter().map(|user| sets.find(user.as_u32())).unique().skip(1) {
+                let twin = self.scop.scalars.push(self.scop.scalars[scalar].clone());
+                self.scop.scopes.push(self.scop.scopes[scalar].clone());
+                self.twins.insert(twin, scalar);
+                let rename = |cell: &Cell| {
+                    if *cell == Cell::Scalar(scalar) { Cell::Scalar(twin) } else { cell.clone() }
+                };
+                for &user in users.iter().filter(|user| sets.find(user.as_u32()) == root) {
+                    self.scop.statements[user] = self.scop.statements[user].map_cells(rename);
+                }
+            }
+        }
+    }
+}
+
+/// That `phase` lies in tile number `tile`.
+pub fn in_tile(phase: &Poly, tile: Counter, size: i128) -> Cond {
+    Cond::between(0, phase - Poly::from(tile) * size, size - 1)
+}

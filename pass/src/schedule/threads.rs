@@ -1,0 +1,66 @@
+//! Choosing the loops that threads share.
+//!
+//! The outermost loop with independent iterations wins. Each output is still computed by one thread
+//! in its own order, so the bits do not depend on the number of threads.
+
+use itertools::Itertools;
+
+use super::dependences::{Conflict, distance, level};
+use super::tree::Schedule;
+use crate::math::{Cond, Counter, SetExt};
+use crate::model::Scop;
+use crate::refusal::Result;
+
+/// `schedule` with threads in it, given the conflicts that the loops around it do not carry.
+pub fn share(scop: &Scop, schedule: &Schedule, open: &[Conflict]) -> Result<Schedule> {
+    let statements = schedule.statements();
+    let is_inside =
+        |conflict: &&Conflict| [conflict.source, conflict.sink].iter().all(|end| statements.contains(end));
+    let open = &open.iter().filter(is_inside).cloned().collect_vec();
+    let candidates = match schedule {
+        Schedule::Loop(counter, _) | Schedule::Tile(counter, ..) => vec![*counter],
+        Schedule::Kernel(kernel) => vec![kernel.rows],
+        Schedule::Lanes(lanes) => lanes.axes(),
+        _ => Vec::new(),
+    };
+    // A single loop has too little work to repay the threads each time that it runs.
+    let has_inner_loops = match schedule {
+        Schedule::Lanes(lanes) => lanes.rows.is_some() || !lanes.body.loops().is_empty(),
+        Schedule::Loop(_, body) => {
+            body.walk().iter().any(|node| !matches!(node, Schedule::Statement(_) | Schedule::Sequence(_)))
+        }
+        _ => true,
+    };
+    for counter in candidates.into_iter().filter(|_| has_inner_loops) {
+        if is_independent(scop, schedule, counter, open)? {
+            return Ok(Schedule::Threads(counter, Box::new(schedule.clone())));
+        }
+    }
+    let inside = |scop, body: &Schedule, open: &[Conflict]| share(scop, body, open).map(Box::new);
+    Ok(match schedule {
+        Schedule::Sequence(parts) => {
+            Schedule::Sequence(parts.iter().map(|part| share(scop, part, open)).try_collect()?)
+        }
+        Schedule::Loop(counter, body) => {
+            Schedule::Loop(*counter, inside(scop, body, &level(open, *counter)?)?)
+        }
+        Schedule::Tile(counter, size, body) => Schedule::Tile(*counter, *size, inside(scop, body, open)?),
+        Schedule::Recast(recast, body) => Schedule::Recast(
+            recast.clone(),
+            inside(&recast.scop, body, &recast.conflicts(open, &Cond::TRUE)?)?,
+        ),
+        leaf => leaf.clone(),
+    })
+}
+
+pub fn is_independent(scop: &Scop, schedule: &Schedule, counter: Counter, open: &[Conflict]) -> Result<bool> {
+    let statements = schedule.statements();
+    // A scalar is a register of the thread that writes it, and a call sets that thread's `errno`.
+    let stays_private = statements.iter().map(|&id| &scop.statements[id]).all(|statement| {
+        statement.target.as_scalar().is_none_or(|scalar| scop.scopes[scalar].contains(&counter))
+            && statement.effect != Some(crate::model::Effect::Ordered)
+    });
+    let same_iteration = Cond::equal(distance(counter), 0);
+    let mut verdicts = open.iter().map(|conflict| conflict.pairs.implies(&same_iteration));
+    Ok(stays_private && verdicts.try_fold(true, |all, each| each.map(|each| all && each))?)
+}
