@@ -40,9 +40,17 @@ impl Symbols<'_> {
             .min_by_key(|(r, step)| (r.first.is_invariant(), -step, r.first.terms().count()));
         let start = leader
             .map_or_else(Poly::default, |(r, step)| (&r.first * step).filter(|m| m.as_counter().is_some()));
+        // A start such as `n - i`, under a loop that counts down, is natural only with its `n`.
+        let is_natural = |(r, step): &(&Recurrence, i128)| {
+            *step == 1
+                && start.terms().any(|(_, coefficient)| coefficient < 0)
+                && r.first.terms().all(|(m, c)| m.is_one() || (c.abs() == 1 && m.as_atom().is_some()))
+        };
         let is_plain =
             |(r, step): &(&Recurrence, i128)| *step == 1 && (&r.first - &start).as_constant().is_some();
-        let leader = leader.filter(is_plain).filter(|(r, _)| r.first.constant_term().abs() < 1 << 16);
+        let leader = leader
+            .filter(|each| is_plain(each) || is_natural(each))
+            .filter(|(r, _)| r.first.constant_term().abs() < 1 << 16);
         let start = leader.map_or(start, |(r, _)| r.first.clone());
         let data = CounterData {
             header: this.header,

@@ -34,12 +34,13 @@ pub fn simplify(
     let mut this = Simplifier { statements, scalars, results, context };
     this.forward_copies()?;
     this.merge_twins()?;
+    this.drop_repeats()?;
     // One success can enable another: a stencil carries its neighbours through a chain of phis.
     let mut is_changing = true;
     while is_changing {
         is_changing = false;
         for scalar in this.scalars() {
-            if this.keep_in_destination(scalar)? || this.reload(scalar)? {
+            if this.keep_in_destination(scalar)? || this.reload(scalar)? || this.reload_mirror(scalar)? {
                 this.forward_copies()?;
                 is_changing = true;
             }
@@ -164,6 +165,55 @@ impl Simplifier<'_> {
         Ok(())
     }
 
+    /// Drops a store of a constant that the next statement repeats, as after a loop became a `memset`.
+    fn drop_repeats(&mut self) -> Result<()> {
+        for index in (1..self.statements.len()).rev() {
+            let [first, second] = [index - 1, index].map(|index| &self.statements[index]);
+            let is_repeat = (&first.loops, &first.target, &first.value)
+                == (&second.loops, &second.target, &second.value)
+                && second.cells().count() == 1
+                && first.effect.is_none();
+            if is_repeat && first.domain.intersect(self.context).is_subset(&second.domain)? {
+                self.statements.remove(index - 1);
+            }
+        }
+        Ok(())
+    }
+
+    /// Like [`Self::reload`], where a scalar is given the value that an element is given too:
+    /// `s = e; a[i] = e` is `a[i] = e; s = a[i]`.
+    fn reload_mirror(&mut self, scalar: Scalar) -> Result<bool> {
+        let (cell, before) = (Cell::Scalar(scalar), self.statements.clone());
+        let mut has_changed = false;
+        for own in before.iter().positions(|statement| statement.target == cell && statement.effect.is_none())
+        {
+            for other in [own + 1, own.wrapping_sub(1)] {
+                let (Some(store), writer) = (self.statements.get(other), &self.statements[own]) else {
+                    continue;
+                };
+                let first = &self.statements[own.min(other)];
+                let is_mirror = (&store.loops, &store.value, &store.when)
+                    == (&writer.loops, &writer.value, &writer.when)
+                    && writer.target == cell
+                    && store.target.as_element().is_some_and(|element| element.ty == self.scalars[scalar].ty)
+                    && !first.cells().skip(1).any(|read| read.shares_storage(&first.target));
+                if is_mirror && writer.domain.intersect(self.context).is_subset(&store.domain)? {
+                    let copy = Statement { value: Expr::read(store.target.clone()), ..writer.clone() };
+                    for (index, new) in [(own.min(other), store.clone()), (own.max(other), copy)] {
+                        self.statements[index] = Statement { order: before[index].order, ..new };
+                    }
+                    has_changed = true;
+                    break;
+                }
+            }
+        }
+        let is_gone = has_changed && self.reload(scalar)?;
+        if !is_gone {
+            self.statements = before;
+        }
+        Ok(is_gone)
+    }
+
     /// Keeps a scalar in the array element that it ends up in: `s = 0; s += ..; c[i] = s`.
     fn keep_in_destination(&mut self, scalar: Scalar) -> Result<bool> {
         let cell = Cell::Scalar(scalar);
@@ -230,7 +280,10 @@ impl Simplifier<'_> {
     fn reload(&mut self, scalar: Scalar) -> Result<bool> {
         let cell = Cell::Scalar(scalar);
         let writers = self.writers(&cell);
-        if writers.len() < 2 || !writers.iter().all(|w| matches!(w.value.as_read(), Some(Cell::Element(_)))) {
+        let is_copy = |writer: &Statement| writer.loops == scope(&self.statements, scalar);
+        if matches!(writers[..], [only] if is_copy(only))
+            || !writers.iter().all(|w| matches!(w.value.as_read(), Some(Cell::Element(_))))
+        {
             return Ok(false);
         }
         let mut replacements = Vec::new();
@@ -259,7 +312,10 @@ impl Simplifier<'_> {
             .collect_vec();
 
         let guesses = writers.iter().filter_map(|&writer| match writer.loops.last() {
-            _ if !reader.loops.starts_with(&writer.loops) => None,
+            _ if !reader.loops.starts_with(&writer.loops) => {
+                let left = &writer.loops[writer.common_loops(reader).len()..];
+                source(writer).filter(|element| left.iter().all(|&counter| !element.offset.mentions(counter)))
+            }
             Some(&inner) if writer.order >= reader.order => {
                 Some(source(writer)?.with(inner, &(Poly::from(inner) - 1)))
             }

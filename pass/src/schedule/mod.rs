@@ -30,6 +30,7 @@ mod wavefront;
 mod work;
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 
 use cranelift_entity::EntityRef;
 use itertools::Itertools;
@@ -41,7 +42,7 @@ pub use work::least_iterations;
 
 use crate::guard::{Demands, magnitude};
 use crate::ir::Function;
-use crate::math::{Cond, Counter};
+use crate::math::{Atom, Cond, Counter, Poly};
 use crate::model::{Kind, Premises, Scop};
 use crate::options::Options;
 use crate::refusal::{Refusal, Result};
@@ -95,7 +96,7 @@ pub fn schedule(scop: &Scop, setting: &Setting) -> Result<Scheduled> {
         [(scop, Cond::TRUE)].into_iter().chain(special.iter().map(|(scop, test)| (scop, test.clone())));
     let plan = RefCell::new(Plan::new(scop, setting.may_allocate()));
     let (mut chosen, mut body) = (None, Code::NOTHING);
-    let mut applies = Cond::FALSE;
+    let (mut applies, mut numbered) = (Cond::FALSE, BTreeMap::new());
     for (version, test) in versions {
         let mut planner = Planner::new(version, setting, &facts);
         let best = planner.best(&all, 0)?;
@@ -112,20 +113,25 @@ pub fn schedule(scop: &Scop, setting: &Setting) -> Result<Scheduled> {
         let code = lower::lower(version, setting, &schedule, &plan)?;
         body = if chosen.is_some() { Code::either(test.clone(), code, body) } else { code };
         applies = Cond::any([applies, test.clone()]);
+        numbered.extend(recast::tile_numbers(&schedule)?);
         chosen = Some(schedule);
     }
     let mut plan = plan.into_inner();
     plan.body = body;
     let schedule = chosen.ok_or(Refusal::NoGain)?;
-    if plan
-        .exact_values()
-        .into_iter()
-        .any(|value| magnitude(value, &setting.premises.params) > i128::from(i64::MAX / 2))
-    {
+    if may_overflow(&plan, &numbered, setting) {
         return Err(Refusal::NoGain);
     }
     let tests =
         vec![(Kind::Work, work::threshold(scop, setting, &schedule, &facts.trips)?), (Kind::Shape, applies)];
     let demands = Demands { tests, values: plan.exact_values().into_iter().cloned().collect() };
     Ok(Scheduled { schedule, plan, demands })
+}
+
+/// `numbered` bounds the counters that number tiles, which are far smaller than other counters.
+fn may_overflow(plan: &Plan, numbered: &BTreeMap<Counter, Poly>, setting: &Setting) -> bool {
+    let bound =
+        |atom: &Atom| if let Atom::Counter(counter) = atom { numbered.get(counter).cloned() } else { None };
+    let is_large = |value: &Poly| magnitude(value, &setting.premises.params) > i128::from(i64::MAX / 2);
+    plan.exact_values().into_iter().any(|value| is_large(value) && is_large(&value.substitute(&bound)))
 }

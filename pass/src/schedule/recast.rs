@@ -11,9 +11,10 @@ use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 
 use super::dependences::{Conflict, SINK, SOURCE};
-use crate::math::{Cond, Counter, Poly, SetExt};
+use super::tree::Schedule;
+use crate::math::{Atom, Cond, Counter, Poly, Range, SetExt, range};
 use crate::model::{Cell, Scalar, Scop, Stmt};
-use crate::refusal::Result;
+use crate::refusal::{Refusal, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Technique {
@@ -142,4 +143,24 @@ impl Recast {
 /// That `phase` lies in tile number `tile`.
 pub fn in_tile(phase: &Poly, tile: Counter, size: i128) -> Cond {
     Cond::between(0, phase - Poly::from(tile) * size, size - 1)
+}
+
+/// For each new loop of a schedule's recasts, an invariant that its counter is no further from zero than.
+pub fn tile_numbers(schedule: &Schedule) -> Result<Vec<(Counter, Poly)>> {
+    let mut bounds = Vec::new();
+    for node in schedule.walk() {
+        let Schedule::Recast(recast, _) = node else { continue };
+        for &counter in &recast.loops {
+            // A term of its own keeps the bounds of two counters from cancelling.
+            let mut reach = Poly::from(Atom::Unknown(counter.as_u32())).quotient(1 << 50);
+            for piece in &recast.pieces {
+                let domain = recast.scop.statements[piece.id].domain.intersect(&recast.scop.context);
+                let Range { low, high, .. } =
+                    range(&counter.into(), &domain)?.ok_or_else(Refusal::unbounded)?;
+                reach = reach.greatest(high).greatest(-low);
+            }
+            bounds.push((counter, reach));
+        }
+    }
+    Ok(bounds)
 }
