@@ -58,7 +58,7 @@ pub fn find(
     seeds.push((deepest[0], scop.statements[deepest[0]].loops[depth]));
 
     for (seed, counter) in seeds.into_iter().unique() {
-        if gaps(&scop.statements[seed], depth, &counter.into())?.is_empty() {
+        if sides(&scop.statements[seed], depth, &counter.into())?.is_empty() {
             continue;
         }
         let Some(phases) = search.from(seed, counter)? else { continue };
@@ -71,10 +71,10 @@ pub fn find(
         let (first, mut cuts) = (Poly::from(block) * size, Vec::new());
         for &id in group {
             let mut pieces = vec![in_tile(&phases[&id], block, size)];
-            for (other, side, gap) in gaps(&scop.statements[id], depth, &phases[&id])? {
+            for (other, side) in sides(&scop.statements[id], depth, &phases[&id])? {
                 let is_far = match side {
-                    Extreme::Least => Cond::le(&first + (size - 1) + gap.max(1), other),
-                    Extreme::Greatest => Cond::le(other, &first + gap.min(-1)),
+                    Extreme::Least => Cond::le(&first + size, other),
+                    Extreme::Greatest => Cond::lt(other, &first),
                 };
                 let halves = pieces.iter().cartesian_product([!&is_far, is_far]);
                 pieces = halves.map(|(piece, half)| Cond::all([piece.clone(), half])).collect();
@@ -86,18 +86,15 @@ pub fn find(
     Ok(None)
 }
 
-/// The loops that keep to one side of the phase, each with the extreme of `loop - phase` on that side.
-fn gaps(statement: &Statement, depth: usize, phase: &Poly) -> Result<Vec<(Counter, Extreme, i128)>> {
+/// The loops that the phase bounds on one side, each with that side.
+fn sides(statement: &Statement, depth: usize, phase: &Poly) -> Result<Vec<(Counter, Extreme)>> {
     let mut found = Vec::new();
     for &other in statement.loops[depth..].iter().filter(|&&other| !phase.mentions(other)) {
         let mut sides = Vec::new();
         for side in [Extreme::Least, Extreme::Greatest] {
             let gap = extreme(&(Poly::from(other) - phase), &statement.domain, side)?;
-            sides.extend(
-                gap.and_then(|gap| gap.as_constant())
-                    .filter(|gap| gap.abs() <= MAX_GAP)
-                    .map(|gap| (other, side, gap)),
-            );
+            let is_tied = gap.and_then(|gap| gap.as_constant()).is_some_and(|gap| gap.abs() <= MAX_GAP);
+            sides.extend(is_tied.then_some((other, side)));
         }
         found.extend(sides.into_iter().exactly_one());
     }

@@ -30,6 +30,8 @@ const MAX_SHIFT: i128 = 2;
 /// The windows must leave room in the first-level cache, and fit the stack.
 const MAX_BYTES: i128 = 40 << 10;
 
+const BYTES_AHEAD: i128 = 384;
+
 struct Strip<'a> {
     /// The offset of column zero in a lane's own row.
     line: Poly,
@@ -191,12 +193,26 @@ impl Strip<'_> {
             let squares = bands.inside.tiles_between(column, left, range, width);
             let (down, along) =
                 (Axis::new(row, top, walk.this.width), Axis::new(column, left, walk.this.width));
+            let square = Tile { rows: Some(down.clone()), lanes: Some((along.clone(), walk.this.width)) };
             let (target, source, rows, lanes) =
                 if is_in { (&window_place, &home, along, down) } else { (&home, &window_place, down, along) };
             let tile = Tile { rows: Some(rows), lanes: Some((lanes, walk.this.width)) };
             let statement = walk.lowering.source(self.members[0].used.0);
             let assign = Assign::new(target.clone(), Expr::read(source.clone()), tile, statement);
-            Ok(bands.finished(1, squares.finished(1, walk.confine(assign, places, &squares.inside, !is_in)?)))
+            // The processor's own prefetcher does not follow so many rows. Finding one in a table could fault.
+            let ahead = match &home {
+                Operand::Memory(access)
+                    if (is_in || read.is_none()) && access.offset.split_row().0.is_none() =>
+                {
+                    let forward =
+                        self.members[0].column.terms().filter(|(m, _)| !m.is_one()).all(|(_, c)| c > 0);
+                    let offset = &access.offset + if forward { BYTES_AHEAD } else { -BYTES_AHEAD };
+                    Code::Prefetch(Access { offset, ..access.clone() }, square)
+                }
+                _ => Code::NOTHING,
+            };
+            let body = Code::Sequence(vec![ahead, walk.confine(assign, places, &squares.inside, !is_in)?]);
+            Ok(bands.finished(1, squares.finished(1, body)))
         };
         let copies = [copy(&read, true)?, copy(&written, false)?];
         for member in &self.members {
