@@ -79,6 +79,14 @@ pub fn mark_loop(latch_branch: Handle, hints: &[(&str, Option<u32>)]) {
     ));
 }
 
+/// Hands a loop's properties from its former latch to a new one.
+pub fn move_loop(from: Handle, to: Handle) {
+    if let Some(identity) = attached(from, "llvm.loop") {
+        llvm!(LLVMSetMetadata(to, kind(to, "llvm.loop"), identity));
+        llvm!(LLVMSetMetadata(from, kind(from, "llvm.loop"), std::ptr::null_mut()));
+    }
+}
+
 pub fn location(instruction: Handle) -> Option<LLVMMetadataRef> {
     present(llvm!(LLVMInstructionGetDebugLoc(instruction)))
 }

@@ -14,7 +14,7 @@ use itertools::Itertools;
 use super::raw::{self, BlockHandle, Handle, llvm};
 use super::{Builder, Source, Val, metadata, ssa};
 use crate::ir::{Block, Def, Edge, Function, Value};
-use crate::region::{Region, RegionLoop};
+use crate::region::{Item, Region, RegionLoop};
 
 /// One nest's guard and fast path, built but not yet reachable.
 pub struct Splice<'ctx> {
@@ -31,7 +31,12 @@ pub struct BlockCopy {
     values: BTreeMap<Value, Handle>,
     /// The block that enters the copy of the header, if the header is copied.
     preheader: Option<BlockHandle>,
+    /// For a latch of the region, an empty block on the back edge of its copy.
+    back_edges: BTreeMap<Block, BlockHandle>,
 }
+
+/// A loop of a few instructions runs up to half as long again if it straddles a line of this size.
+const FETCH_BYTES: u32 = 64;
 
 impl BlockCopy {
     /// Ends the builder's block as if it were the region's exit, with these live-out values.
@@ -39,7 +44,11 @@ impl BlockCopy {
         builder.jump(builder.source.block(region.exit.to));
         let values =
             region.live_outs.iter().copied().zip(results.iter().map(AsValueRef::as_value_ref)).collect();
-        Self { blocks: [(region.exit.from, builder.current().as_mut_ptr())].into(), values, preheader: None }
+        Self {
+            blocks: [(region.exit.from, builder.current().as_mut_ptr())].into(),
+            values,
+            ..Self::default()
+        }
     }
 
     /// Goes on from the builder's block with a copy of the region that has only `edges`.
@@ -118,11 +127,28 @@ impl BlockCopy {
                 renamed.insert(old, new);
             }
         }
+        let mut back_edges = BTreeMap::new();
+        for this in region.root.nest().into_iter().filter(|this| is_top_tested(function, this, edges)) {
+            let (latch, header) = (blocks[&this.latch].as_mut_ptr(), blocks[&this.header]);
+            let back = builder.block("polyguard.back");
+            builder.enter(back);
+            builder.locate(raw::terminator(latch));
+            builder.jump(header);
+            metadata::move_loop(raw::terminator(latch), raw::terminator(back.as_mut_ptr()));
+            for index in raw::successors(latch).into_iter().positions(|to| to == header.as_mut_ptr()) {
+                llvm!(LLVMSetSuccessor(raw::terminator(latch), index as u32, back.as_mut_ptr()));
+            }
+            back_edges.insert(this.latch, (this.header, back.as_mut_ptr()));
+        }
         for (&to, phi) in running.iter().flat_map(|block| function.phis(*block).map(move |phi| (block, phi)))
         {
             let incoming = function.incoming(phi).filter(|&(from, _)| edges.contains(&Edge { from, to }));
             let entry = |(from, value)| {
-                (blocks[&from].as_mut_ptr(), values.get(&value).copied().unwrap_or(handles.values[value]))
+                let back = back_edges.get(&from).filter(|&&(header, _)| header == to);
+                (
+                    back.map_or(blocks[&from].as_mut_ptr(), |&(_, back)| back),
+                    values.get(&value).copied().unwrap_or(handles.values[value]),
+                )
             };
             raw::add_incoming(values[&phi], incoming.map(entry));
         }
@@ -130,8 +156,39 @@ impl BlockCopy {
             blocks: blocks.into_iter().map(|(old, new)| (old, new.as_mut_ptr())).collect(),
             values,
             preheader,
+            back_edges: back_edges.into_iter().map(|(latch, (_, back))| (latch, back)).collect(),
         }
     }
+
+    /// Marks the copy of a loop, if there is one.
+    fn mark(&self, function: &Function, this: &RegionLoop) {
+        let Some(latch) = self.preheader.and(self.blocks.get(&this.latch)) else { return };
+        let latch = self.back_edges.get(&this.latch).unwrap_or(latch);
+        let branches = this.body.iter().filter(|item| {
+            matches!(item, Item::Block(block) if self.blocks.get(block).is_some_and(|&copy| raw::successors(copy).len() > 1))
+        });
+        // A loop that keeps a branch on data mostly stays scalar, and so gains less than a straddle costs.
+        let is_tight = this.inner_loops().next().is_none() && branches.count() > 1;
+        let hints = [
+            this.has_narrow_count(function).then_some(("llvm.loop.isvectorized", Some(1))),
+            is_tight.then_some(("llvm.loop.align", Some(FETCH_BYTES))),
+        ];
+        metadata::mark_loop(raw::terminator(*latch), &hints.into_iter().flatten().collect_vec());
+    }
+}
+
+/// Whether the copy of an innermost loop tests its bound at the top, and leaves early at the bottom.
+///
+/// LLVM rotates no loop whose latch has an exit. With an empty latch it rotates the copy, as it would
+/// have the same source without checks.
+fn is_top_tested(function: &Function, this: &RegionLoop, edges: &BTreeSet<Edge>) -> bool {
+    let is_fork = |block| function.edges_from(block).filter(|edge| edges.contains(edge)).count() == 2;
+    this.inner_loops().next().is_none()
+        && this.header != this.latch
+        && this.exits.iter().all(|exit| exit.from == this.header)
+        && edges.contains(&Edge { from: this.latch, to: this.header })
+        && is_fork(this.header)
+        && is_fork(this.latch)
 }
 
 /// The C API cannot change a phi's blocks, so this makes a new phi.
@@ -169,11 +226,7 @@ impl<'ctx> Source<'ctx> {
             }
             for this in region.root.nest() {
                 metadata::mark_loop(raw::terminator(self.handles.blocks[this.latch]), &[]);
-                if let Some(&latch) = copy.preheader.and(copy.blocks.get(&this.latch)) {
-                    let stays_scalar =
-                        this.has_narrow_count(function).then_some(("llvm.loop.isvectorized", Some(1)));
-                    metadata::mark_loop(raw::terminator(latch), stays_scalar.as_slice());
-                }
+                copy.mark(function, this);
             }
         }
         if splices.iter().any(|(_, splice)| splice.fallback.is_none()) {
