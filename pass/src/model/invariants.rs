@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::params::HoistedLoad;
 use super::symbols::{Need, Needs, Symbols};
-use crate::ir::{Binary, Block, CallKind, Def, Function, Sign, Type, Value};
+use crate::ir::{Block, CallKind, Def, Function, Sign, Type, Value};
 use crate::math::{Cond, Counter, Param, Poly, SetExt};
 
 impl Symbols<'_> {
@@ -35,12 +35,6 @@ impl Symbols<'_> {
             Def::Load { invariant, .. } => self.hoist(value, invariant, needs),
             Def::Phi(_) => self.same_on_every_edge(value, needs),
             Def::Call { kind: CallKind::Pure, .. } => None,
-            // The guard tests a divisor for zero, but has no answer to `MIN / -1`.
-            Def::Binary(Binary::Div(_) | Binary::Rem(_))
-                if self.function.int(data.operands[1]) == Some(-1) =>
-            {
-                None
-            }
             _ if data.def.is_pure() => {
                 data.operands.iter().try_for_each(|&operand| self.invariant(operand, needs))
             }
