@@ -14,7 +14,7 @@ use crate::guard::{Demands, Guard};
 use crate::ir::{Block, Edge, Function};
 use crate::limits::Limit;
 use crate::math::Cond;
-use crate::model::{Control, Kind, Premises, Rows, Scop};
+use crate::model::{Chunks, Control, Kind, Premises, Rows, Scop};
 use crate::options::Options;
 use crate::refusal::{Refusal, Result};
 use crate::region::{Cfg, Loop, Region, Returning};
@@ -175,7 +175,7 @@ impl Pipeline<'_> {
     fn reschedule(&self, region: &Region, isl: &Context) -> Result<(Premises, Guard, Vec<Edge>, FastPath)> {
         let Self { function, cfg, target, options, .. } = *self;
         let rows = if cfg.loops[region.root.id].size.depth >= 3 { Rows::Scanned } else { Rows::Opaque };
-        let control = Control::new(function, cfg, region, isl, rows)?;
+        let control = Control::new(function, cfg, region, isl, rows, Chunks::Whole)?;
         let removed = control.removed.clone();
         let (scop, premises) = control.into_scop()?;
         let scheduled =
@@ -192,7 +192,7 @@ impl Pipeline<'_> {
     ) -> Result<(Premises, Guard, Vec<Edge>, FastPath)> {
         let Self { function, cfg, .. } = *self;
         let rows = if cfg.loops[region.root.id].size.depth >= 2 { Rows::Scanned } else { Rows::Opaque };
-        let control = Control::new(function, cfg, region, isl, rows)?;
+        let control = Control::new(function, cfg, region, isl, rows, Chunks::Ragged)?;
         let removed = control.removed.clone();
         let Some(hottest) = self.hot_checks(&removed).max_by_key(|edge| cfg.enclosing(edge.from).count())
         else {

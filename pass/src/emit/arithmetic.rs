@@ -30,13 +30,7 @@ pub trait Arithmetic<'ctx> {
                 if divisor.count_ones() == 1 {
                     return b.binary(Op::AShr, dividend, b.int(64, divisor.ilog2().into()));
                 }
-                // Complementing a negative dividend and its quotient makes division round down.
-                let sign = b.binary(Op::AShr, dividend, b.int(64, 63));
-                b.binary(
-                    Op::Xor,
-                    b.binary(Op::UDiv, b.binary(Op::Xor, dividend, sign), b.int(64, divisor)),
-                    sign,
-                )
+                quotient(b, dividend, b.int(64, divisor))
             }
             Derived::Select(cond, a, b) => {
                 let (cond, a, b) = (self.cond(cond), self.poly(a), self.poly(b));
@@ -62,6 +56,13 @@ pub trait Arithmetic<'ctx> {
             }
         }
     }
+}
+
+/// Division by a positive number, rounding down.
+pub fn quotient<'ctx>(b: &Builder<'_, 'ctx>, dividend: Val<'ctx>, divisor: Val<'ctx>) -> Val<'ctx> {
+    // Complementing a negative dividend and its quotient makes division round down.
+    let sign = b.binary(Op::AShr, dividend, b.int(64, 63));
+    b.binary(Op::Xor, b.binary(Op::UDiv, b.binary(Op::Xor, dividend, sign), divisor), sign)
 }
 
 /// The conjunction or the disjunction of booleans, or of vectors of them.

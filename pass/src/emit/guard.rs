@@ -17,7 +17,7 @@ use crate::guard::{BOUND_BITS, Step, magnitude};
 use crate::host::{Builder, Val};
 use crate::ir::{Binary, Def, Sign, Type, Value};
 use crate::math::{Atom, Cond, Monomial, Param, Poly};
-use crate::model::{HoistedLoad, Kind, RowRange};
+use crate::model::{HoistedLoad, Kind, Ratio, RowRange};
 
 /// Computes values before the nest. Each block that it makes dominates the next.
 #[derive(Clone)]
@@ -230,6 +230,12 @@ impl<'a, 'ctx> Prologue<'a, 'ctx> {
         value
     }
 
+    fn ratio(&mut self, ratio: &Ratio) -> Val<'ctx> {
+        let (b, dividend, divisor) = (self.builder, self.poly(&ratio.dividend), self.poly(&ratio.divisor));
+        let divisor = b.intrinsic("llvm.smax", &[divisor.get_type()], &[divisor, b.int(64, 1)]);
+        arithmetic::quotient(b, dividend, divisor)
+    }
+
     fn checked(&mut self, op: Op, left: Val<'ctx>, right: Val<'ctx>) -> Val<'ctx> {
         let name = match op {
             Op::Add => "llvm.sadd.with.overflow",
@@ -273,7 +279,11 @@ impl<'ctx> Arithmetic<'ctx> for Prologue<'_, 'ctx> {
         }
         let &Atom::Param(param) = atom else { return self.counters[atom] };
         let data = &self.nest.rewrite.premises.params.data[param];
-        let (b, value) = (self.builder, self.source_value(data.value));
+        let b = self.builder;
+        let value = match &data.ratio {
+            Some(ratio) => self.ratio(ratio),
+            None => self.source_value(data.value),
+        };
         let narrow = b.cast(
             if value.is_pointer_value() { Op::PtrToInt } else { Op::Trunc },
             value,

@@ -14,6 +14,7 @@ use itertools::Itertools;
 
 use super::domains::Domains;
 use super::rows::Rows;
+use super::steps::Chunks;
 use super::symbols::{Need, Needs, Symbols};
 use super::{Kind, trips};
 use crate::ir::{Block, Edge, Function, Value};
@@ -56,8 +57,9 @@ impl<'a> Control<'a> {
         region: &'a Region,
         isl: &Context,
         rows: Rows,
+        chunks: Chunks,
     ) -> Result<Self> {
-        let symbols = Symbols::new(function, cfg, region, Domains::new(isl), rows);
+        let symbols = Symbols::new(function, cfg, region, Domains::new(isl), rows, chunks);
         let (claims, hoisted, removed, obstacle, forks, conditional, uniform) = Default::default();
         let mut control =
             Control { symbols, claims, hoisted, removed, obstacle, forks, conditional, uniform };
@@ -118,8 +120,19 @@ impl<'a> Control<'a> {
 
     /// When control takes a conditional edge.
     pub(super) fn taken(&mut self, edge: Edge, needs: &mut Needs) -> Option<Cond> {
-        let (value, truth) = self.symbols.function.edge_condition(edge)?;
-        let cond = self.symbols.cond_in(value, Some(edge.from), needs)?;
+        let Symbols { function, cfg, region, .. } = self.symbols;
+        let (value, truth) = function.edge_condition(edge)?;
+        let mut cond = self.symbols.cond_in(value, Some(edge.from), needs)?;
+        // A check may stay flat, since it bounds no domain.
+        let ways = function.edges_from(edge.from).collect_vec();
+        if !cond.is_affine() && !ways.iter().any(|way| region.dead_ends.contains(way)) {
+            let is_exit = cfg
+                .innermost(edge.from)
+                .is_some_and(|this| ways.iter().any(|way| !cfg.contains(this, way.to)));
+            let affine =
+                self.symbols.attempt(needs, |this, needs| this.without_strides(&cond, value, is_exit, needs));
+            cond = affine.unwrap_or(cond);
+        }
         Some(if truth { cond } else { !&cond })
     }
 

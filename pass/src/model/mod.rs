@@ -17,6 +17,7 @@ mod scalars;
 mod scop;
 mod shapes;
 mod statements;
+mod steps;
 mod symbols;
 mod trips;
 
@@ -27,12 +28,13 @@ pub use control::Control;
 use cranelift_entity::PrimaryMap;
 pub use domains::{CounterData, natural};
 use itertools::Itertools;
-pub use params::{HoistedLoad, Params, RowRange};
+pub use params::{HoistedLoad, Params, Ratio, RowRange};
 pub use rows::Rows;
 pub use scop::{
     Cell, Effect, Element, Expr, Node, Scalar, ScalarData, Scop, Statement, Stmt, same_iteration, scope,
 };
 pub use shapes::{Strides, degree};
+pub use steps::Chunks;
 use symbols::{Need, Needs};
 
 use crate::ir::{CallKind, Def, Edge, Type, Value};

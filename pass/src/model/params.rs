@@ -19,6 +19,15 @@ pub struct ParamData {
     pub loads: BTreeSet<Value>,
     /// As the base of an array, it stands for the rows that the table at this address points to.
     pub is_table: bool,
+    /// The source does not compute this parameter. Then `value` is only the test that gave rise to it.
+    pub ratio: Option<Ratio>,
+}
+
+/// A quotient of invariants, rounded down. It may be anything unless the divisor is positive.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Ratio {
+    pub dividend: Poly,
+    pub divisor: Poly,
 }
 
 /// A load inside the nest that the guard performs once, in its stead.

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::domains::CounterData;
+use super::steps::{Chunks, chunk};
 use super::symbols::{Need, Needs, Symbols};
 use crate::ir::{Binary, Block, Def, Edge, Type, Value};
 use crate::math::{Atom, Cond, Counter, Poly, Set, SetExt, is_zero_on};
@@ -29,7 +30,10 @@ fn has_placeholder(poly: &Poly) -> bool {
 impl Symbols<'_> {
     /// Gives a loop its counter, and expresses its inductions in that.
     pub fn enter_loop(&mut self, this: &RegionLoop) -> Counter {
-        let recurrences = self.recurrences(this);
+        let mut recurrences = self.recurrences(this);
+        if self.chunks == Chunks::Whole {
+            assume_whole_chunks(&mut recurrences);
+        }
         let step = |r: &Recurrence| Some(&r.next - r.placeholder.clone()).filter(Poly::is_invariant);
 
         // Following the source's own variable keeps a triangular nest in its natural coordinates.
@@ -239,6 +243,18 @@ impl Symbols<'_> {
                 Some((counter, self.domains.counters[counter].last.clone()?))
             })
             .collect()
+    }
+}
+
+/// Takes each step of `min(size, left)` to be `size`.
+fn assume_whole_chunks(recurrences: &mut [Recurrence]) {
+    let chunks =
+        recurrences.iter().filter_map(|r| Some((r.placeholder.clone(), chunk(&r.placeholder, &r.next)?)));
+    for (left, (least, size)) in chunks.collect_vec() {
+        for recurrence in recurrences.iter_mut().filter(|r| r.next.any_atom(&mut |atom| *atom == least)) {
+            recurrence.next = recurrence.next.substitute(&|atom| (*atom == least).then(|| size.clone()));
+            recurrence.needs.insert(Need::Holds(Cond::le(&size, left.clone())));
+        }
     }
 }
 

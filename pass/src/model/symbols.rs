@@ -10,6 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::domains::Domains;
 use super::params::{ParamData, Params, range_of};
 use super::rows::Rows;
+use super::steps::Chunks;
 use crate::ir::{Binary, Block, Def, Function, Sign, Value};
 use crate::math::{Atom, Cond, Param, Poly};
 use crate::region::{Cfg, Region};
@@ -60,6 +61,7 @@ pub struct Symbols<'a> {
     /// The header phis that are no inductions.
     pub carried: BTreeSet<Value>,
     pub rows: Rows,
+    pub chunks: Chunks,
     depth: usize,
 }
 
@@ -76,9 +78,10 @@ impl<'a> Symbols<'a> {
         region: &'a Region,
         domains: Domains,
         rows: Rows,
+        chunks: Chunks,
     ) -> Self {
         let (params, memo, carried) = Default::default();
-        Self { function, cfg, region, params, domains, memo, carried, rows, depth: 0 }
+        Self { function, cfg, region, params, domains, memo, carried, rows, chunks, depth: 0 }
     }
 
     pub fn forget_failures(&mut self) {
@@ -210,8 +213,14 @@ impl<'a> Symbols<'a> {
         }
         let loads =
             own.iter().filter_map(|need| if let Need::Unchanged(load) = *need { Some(load) } else { None });
-        let data =
-            ParamData { value: self.stand_in(value), width, sign, loads: loads.collect(), is_table: false };
+        let data = ParamData {
+            value: self.stand_in(value),
+            width,
+            sign,
+            loads: loads.collect(),
+            is_table: false,
+            ratio: None,
+        };
         let param = self.params.intern(data);
         needs.extend(own.into_iter().chain(is_uniform.then_some(Need::Uniform(param))));
         Some(param)

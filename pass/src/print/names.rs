@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use crate::ir::{Block, Function, Value};
 use crate::math::{Atom, Cond, Counter, Derived, Monomial, Poly};
-use crate::model::Premises;
+use crate::model::{Premises, Ratio};
 
 pub struct Names<'a> {
     function: &'a Function,
@@ -22,6 +22,11 @@ impl<'a> Names<'a> {
     pub fn new(function: &'a Function, premises: &Premises) -> Self {
         let mut names = Self { function, atoms: BTreeMap::new() };
         for (param, data) in &premises.params.data {
+            if let Some(Ratio { dividend, divisor }) = &data.ratio {
+                let name = format!("floordiv({}, {})", names.poly(dividend), names.poly(divisor));
+                names.add(Atom::Param(param), name);
+                continue;
+            }
             let is_part = function[data.value].ty.int_width() != Some(data.width);
             let name = names.value(data.value) + if data.is_table { ".rows" } else { "" };
             names.add(Atom::Param(param), if is_part { format!("(i{}){name}", data.width) } else { name });
