@@ -2,7 +2,7 @@
 
 use super::params::range_of;
 use super::symbols::{Need, Needs, Symbols, is_small};
-use crate::ir::{Binary, Block, CallKind, Def, Predicate, Sign, Type, Value};
+use crate::ir::{Binary, Block, CallKind, Cast, Def, Predicate, Sign, Type, Value};
 use crate::math::{Cond, Poly};
 
 /// Conditions with more comparisons are opaque.
@@ -95,8 +95,20 @@ impl Symbols<'_> {
             let b = self.compare_values(predicate, b, right, user, needs)?;
             return Some(if for_both { Cond::all([a, b]) } else { Cond::any([a, b]) });
         }
-        let width = self.function[left].ty.int_width()?;
-        let (left, right) = (self.integer_in(left, user, needs)?, self.integer_in(right, user, needs)?);
+        let narrowed = [(left, right), (right, left)]
+            .into_iter()
+            .filter(|_| matches!(predicate, Predicate::Equal | Predicate::NotEqual))
+            .find_map(|(wide, extended)| {
+                self.attempt(needs, |this, needs| this.narrow_equality(wide, extended, user, needs))
+            });
+        let (width, left, right) = match narrowed {
+            Some(operands) => operands,
+            None => (
+                self.function[left].ty.int_width()?,
+                self.integer_in(left, user, needs)?,
+                self.integer_in(right, user, needs)?,
+            ),
+        };
         let mut equal = || {
             // The two are equal modulo `2^width` exactly if they are equal, while they are near.
             let difference = (&left - &right).wrap(width);
@@ -112,6 +124,29 @@ impl Symbols<'_> {
             Predicate::LessOrEqual(sign) => !&self.less(&right, &left, width, sign, needs),
             Predicate::GreaterOrEqual(sign) => !&self.less(&left, &right, width, sign, needs),
         })
+    }
+
+    /// The width and operands of `wide == zext(flat)` as a comparison of the narrow type.
+    ///
+    /// LLVM turns a check that `row + x` is not zero into `x != zext(-row)`, where `-row` does wrap.
+    fn narrow_equality(
+        &mut self,
+        wide: Value,
+        extended: Value,
+        user: Option<Block>,
+        needs: &mut Needs,
+    ) -> Option<(u32, Poly, Poly)> {
+        let data = &self.function[extended];
+        if data.def != Def::Cast(Cast::Extend(Sign::Unsigned)) {
+            return None;
+        }
+        self.is_in_scope(extended, user)?;
+        let width = self.function[data.operands[0]].ty.int_width()?;
+        let flat = self.operand(extended, 0, needs).filter(|poly| !poly.is_affine())?;
+        let wide = self.integer_in(wide, user, needs)?;
+        let (low, high) = range_of(width, Sign::Unsigned);
+        needs.insert(Need::Holds(Cond::between(low, &wide, high)));
+        Some((width, wide, flat))
     }
 
     /// LLVM folds `a >= 0 && b >= 0` and the like into one test of `a | b`. For such a test, whether
