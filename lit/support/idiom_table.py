@@ -20,6 +20,8 @@ REMARK = re.compile(
     r"(?P<verb>rescheduled|removed|left) [^`\n]*`(?P<function>\w+)`(?P<rest>[^[\n]*)"
 )
 
+IDLE = re.compile("no check to remove|cost next to nothing")
+
 
 @dataclass
 class Row:
@@ -55,11 +57,10 @@ class Row:
         ]
 
     def why(self) -> str:
-        """The first reason that the pass gave for doing less than rescheduling."""
-        for remark in self.remarks:
-            if reason := remark["rest"].partition(": ")[2].strip():
-                return f"{remark['place']}: {reason}"
-        return ""
+        """The reasons that the pass gave for doing less than rescheduling, without loops that need nothing."""
+        reasons = [(remark["place"], remark["rest"].partition(": ")[2].strip()) for remark in self.remarks]
+        texts = list(dict.fromkeys(f"{place}: {reason}" for place, reason in reasons if reason))
+        return "<br>".join([text for text in texts if not IDLE.search(text)] or texts[:1])
 
 
 def survey(build: Build, output: Path) -> Iterator[Row]:

@@ -129,9 +129,15 @@ impl Pipeline<'_> {
             let rescheduled = rewrites.clone().filter(|rewrite| rewrite.is_rescheduled()).count();
             (rescheduled, rewrites.map(|rewrite| self.hot_checks(&rewrite.removed).count()).sum::<usize>())
         };
-        let is_fault = |outcome: &Outcome| matches!(outcome.result, Err(Refusal::Internal(_)));
+        // An inner loop that nearly lost its checks tells the author more than the whole nest's refusal.
+        let is_refused = whole.result.is_err();
+        let is_notable = |outcome: &Outcome| match outcome.result {
+            Err(Refusal::Internal(_)) => true,
+            Err(Refusal::GuardRepeats(_)) => is_refused,
+            _ => false,
+        };
         if gain(&parts) <= gain(std::slice::from_ref(&whole)) {
-            return std::iter::once(whole).chain(parts.into_iter().filter(is_fault)).collect();
+            return std::iter::once(whole).chain(parts.into_iter().filter(is_notable)).collect();
         }
         let why_not = whole.result.and_then(|rewrite| match rewrite.fast_path {
             FastPath::Unchecked(_, why) => Err(why),
@@ -153,7 +159,10 @@ impl Pipeline<'_> {
         let (premises, guard, removed, fast_path) = match rescheduled {
             Ok(parts) => parts,
             Err(fault @ Refusal::Internal(_)) => return Err(fault),
-            Err(why) if self.hot_checks(&region.dead_ends).next().is_none() => return Err(why),
+            Err(why) if self.hot_checks(&region.dead_ends).next().is_none() => {
+                let has_checks = !region.dead_ends.is_empty();
+                return Err(if why == Refusal::NoGain && has_checks { Refusal::ColdChecks } else { why });
+            }
             Err(why) => self.attempt(|this, isl| this.remove_checks(&region, why, isl))?,
         };
         Ok(Rewrite { region, premises, guard, removed, fast_path })
@@ -203,8 +212,9 @@ impl Pipeline<'_> {
         };
         // A guard that runs again and again pays only if LLVM can then vectorise the loop.
         if let (Some(branch), Some(_)) = (control.obstacle, cfg.loops[region.root.id].parent) {
-            return Err(Refusal::DataDependent(branch));
+            return Err(Refusal::GuardRepeats(branch));
         }
+        let why = control.obstacle.filter(|_| why == Refusal::NoGain).map_or(why, Refusal::DataDependent);
         let edges = control.possible_edges()?;
         let premises = control.into_premises()?;
         let guard = match Guard::proved(function, &premises)? {

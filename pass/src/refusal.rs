@@ -23,6 +23,10 @@ pub enum Refusal {
     UnsupportedType(Value),
     /// A branch whose direction depends on data.
     DataDependent(Value),
+    /// A check or exit on data, in a loop whose guard would run in each iteration of an outer one.
+    GuardRepeats(Value),
+    /// A load from a table of rows that the guard may not perform, since data decide whether it runs.
+    ConditionalRow(Value),
     /// An access whose address is not a sum of strides times affine forms.
     Subscript(Value),
     /// An access that does not fit the element size or the dimensions of its array.
@@ -33,6 +37,8 @@ pub enum Refusal {
     NeverPasses,
     /// No check can go, and no better order is known.
     NoGain,
+    /// The nest has checks, but none that is worth removing, and no better order is known.
+    ColdChecks,
     Exceeds(Limit),
     /// A fault in the pass.
     Internal(String),
@@ -53,7 +59,8 @@ impl Refusal {
             Unstructured(block) | UnknownTripCount(block) => Some(function.terminator(block)),
             Pinned(value) | Opaque(value) | UnsupportedType(value) | DataDependent(value) => Some(value),
             Subscript(value) | Shape(value) | Clobber(value) => Some(value),
-            Instrumented | Target | NeverPasses | NoGain | Exceeds(_) | Internal(_) => None,
+            GuardRepeats(value) | ConditionalRow(value) => Some(value),
+            Instrumented | Target | NeverPasses | NoGain | ColdChecks | Exceeds(_) | Internal(_) => None,
         }
     }
 }
@@ -88,11 +95,20 @@ impl fmt::Display for Refusal {
                 "a value is not a float, a double, a pointer or an integer of up to 64 bits"
             }
             Refusal::DataDependent(_) => "a branch or check depends on loaded data",
+            Refusal::GuardRepeats(_) => {
+                "this check or exit depends on loaded data, and while it stays a guard in the outer loop would not pay"
+            }
+            Refusal::ConditionalRow(_) => {
+                "this row of a table is read only after a branch or check on loaded data; read its element before that"
+            }
             Refusal::Subscript(_) => "a subscript is not affine in the loop counters",
             Refusal::Shape(_) => "the accesses to a written array do not share one shape",
             Refusal::Clobber(_) => "a write might change a length or pointer that the loop loads",
             Refusal::NeverPasses => "the run-time check could never pass",
             Refusal::NoGain => "there is no check to remove and no better loop order",
+            Refusal::ColdChecks => {
+                "its checks are outside its innermost loops or beside a call, and so cost next to nothing"
+            }
             Refusal::Exceeds(limit) => return write!(f, "it needs more than {limit}"),
             Refusal::Internal(message) => return write!(f, "internal error: {message}"),
         })

@@ -43,7 +43,9 @@ impl Control<'_> {
         let mut needs = Needs::new();
         let flat = self.symbols.address(pointer, Some(block), &mut needs);
         let address = flat.or_else(|| self.symbols.address_in_row(pointer, Some(block), &mut needs));
-        let address = address.ok_or(Refusal::Subscript(access))?;
+        let address = address.ok_or_else(|| {
+            self.symbols.conditional_row(pointer).map_or(Refusal::Subscript(access), Refusal::ConditionalRow)
+        })?;
         self.rely_on(needs, block)?;
         Ok(address)
     }

@@ -46,6 +46,15 @@ impl Symbols<'_> {
         Some((rows, offset + Derived::Row(base, field)))
     }
 
+    /// The load of the row that `pointer` points into, if it is data that keep the guard from scanning it.
+    pub(super) fn conditional_row(&mut self, mut pointer: Value) -> Option<Value> {
+        while let Def::Offset { .. } = self.function[pointer].def {
+            pointer = self.function[pointer].operands[0];
+        }
+        self.table_entry(pointer, &mut Needs::new())?;
+        (!self.domains.exact.contains(&self.function[pointer].block?)).then_some(pointer)
+    }
+
     pub(super) fn is_in_scope(&self, value: Value, user: Option<Block>) -> Option<()> {
         self.last_values(value, user)?.is_empty().then_some(())
     }
