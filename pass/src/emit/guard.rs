@@ -102,20 +102,20 @@ impl<'a, 'ctx> Prologue<'a, 'ctx> {
         b.enter(done);
     }
 
-    fn uniform(&mut self, params: &[Param], failure: BasicBlock<'ctx>) {
+    fn uniform(&mut self, params: &[(Param, Cond)], failure: BasicBlock<'ctx>) {
         let (b, rewrite) = (self.builder, self.nest.rewrite);
         let rows = params
             .iter()
-            .map(|&param| rewrite.premises.params.rows(param).expect("a uniform value has rows"))
+            .map(|&(param, _)| rewrite.premises.params.rows(param).expect("a uniform value has rows"))
             .collect_vec();
         let first =
             rows.iter().map(|rows| rows.first.clone()).reduce(Poly::least).expect("a scan has a parameter");
         let last =
             rows.iter().map(|rows| rows.last.clone()).reduce(Poly::greatest).expect("a scan has a parameter");
-        let expected = params.iter().map(|&param| self.variable(&Atom::Param(param))).collect_vec();
+        let expected = params.iter().map(|&(param, _)| self.variable(&Atom::Param(param))).collect_vec();
         self.scan(Atom::Counter(rows[0].counter), [&first, &last], |this| {
             this.frozen.retain(|&value, _| !rewrite.region.defines(value));
-            for (&param, rows, expected) in itertools::izip!(params, rows, expected) {
+            for (&(param, ref test), rows, expected) in itertools::izip!(params, rows, expected) {
                 let (mut item, next) = (this.clone(), b.block("polyguard.next"));
                 b.require(
                     item.cond(&Cond::between(&rows.first, rows.counter, &rows.last)),
@@ -123,7 +123,12 @@ impl<'a, 'ctx> Prologue<'a, 'ctx> {
                     "polyguard.row",
                 );
                 let is_equal = b.compare(IntPredicate::EQ, item.variable(&Atom::Param(param)), expected);
-                item.require(is_equal, failure);
+                let data = &rewrite.premises.params.data;
+                item.monomials.retain(|monomial, _| {
+                    !matches!(monomial.as_atom(), Some(&Atom::Param(other)) if data[other].value == data[param].value)
+                });
+                let passes = join(b, false, vec![is_equal, item.cond(test)]);
+                item.require(passes, failure);
                 b.jump(next);
                 b.enter(next);
             }

@@ -39,8 +39,9 @@ pub enum Step {
     /// These values are within `±2^BOUND_BITS`. Every other step relies on it for its own.
     Bounded(Vec<Monomial>),
     Test(Kind, Cond),
-    /// Each row of one loop gives these parameters the values that its first row gave them.
-    Uniform(Vec<Param>),
+    /// Each row of one loop gives each of these parameters the value that its first row gave it, or
+    /// else one that meets the condition.
+    Uniform(Vec<(Param, Cond)>),
     /// The condition holds for each combination of rows. Copy `i` of a counter is in range `i`.
     ForRows(Vec<RowRange>, Cond),
 }
@@ -109,15 +110,15 @@ impl Guard {
             };
             tests.extend(range.map(|range| (Kind::Wrap, limit(range))));
         }
+        let mut projections = Vec::new();
         for assumption in &premises.assumptions {
             values.extend(assumption.cond.polys().into_iter().cloned());
-            let cond = within_bounds(&assumption.cond, params);
+            let mut cond = within_bounds(&assumption.cond, params);
             if cond != Cond::TRUE {
-                tests.push((
-                    assumption.kind,
-                    for_all(&cond, &assumption.domain, contexts.at(assumption.place))?,
-                ));
+                cond = for_all(&cond, &assumption.domain, contexts.at(assumption.place))?;
+                tests.push((assumption.kind, cond.clone()));
             }
+            projections.push(cond);
         }
         let memory = memory::tests(function, premises, &contexts)?;
         tests.extend(memory.tests);
@@ -160,11 +161,48 @@ impl Guard {
                 .uniform
                 .chunk_by(|a, b| a.0 == b.0)
                 .filter(|scan| contexts.stage(scan[0].0) == stage);
-            steps.extend(scans.map(|scan| Step::Uniform(scan.iter().map(|&(_, param)| param).collect())));
+            let with_test = |&(_, param): &(Place, Param)| {
+                (param, test_of_row(premises, &projections, param, stage).unwrap_or(Cond::FALSE))
+            };
+            steps.extend(scans.map(|scan| Step::Uniform(scan.iter().map(with_test).collect())));
         }
         steps.extend(memory.scans.into_iter().map(|(rows, cond)| Step::ForRows(rows, cond)));
         Ok(Guard { steps })
     }
+}
+
+/// What a row must satisfy if its `length` is not that of the first row. `None` if it has to be.
+///
+/// Each instance of a check sees the length of one row. So it passes if every row's length passes
+/// the projection of that check, which `projections` holds for each assumption.
+fn test_of_row(premises: &Premises, projections: &[Cond], length: Param, stage: Place) -> Option<Cond> {
+    let params = &premises.params;
+    let is_length = |param: &Param| params.data[*param].value == params.data[length].value;
+    let mut parts = Vec::new();
+    for (assumption, projection) in
+        premises.limits.get(&length).map(|_| premises.assumptions.iter().zip(projections))?
+    {
+        let polys = assumption.cond.polys().into_iter().chain(projection.polys()).collect_vec();
+        let (lengths, others): (Vec<Param>, Vec<Param>) =
+            params_of(polys.clone()).into_iter().partition(is_length);
+        if lengths.is_empty() {
+            continue;
+        }
+        // The guard has bounded products only for the first row.
+        let is_plain = |poly: &&Poly| {
+            let rest = poly.filter(|monomial| !matches!(monomial.as_atom(), Some(Atom::Param(_))));
+            !params_of([&rest]).iter().any(is_length)
+        };
+        let is_fixed = |&param: &Param| params.rows(param).is_none() && params.available_from(param) <= stage;
+        if !polys.iter().all(is_plain) || !others.iter().all(is_fixed) {
+            return None;
+        }
+        parts.extend(
+            lengths.into_iter().map(|param| Cond::between(-(1 << BOUND_BITS), param, (1 << BOUND_BITS) - 1)),
+        );
+        parts.push(within_bounds(projection, params));
+    }
+    Some(Cond::all(parts))
 }
 
 /// Adds a step for the monomials of `values` that are known by `stage` and not yet bounded.

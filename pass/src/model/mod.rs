@@ -103,6 +103,8 @@ pub struct Premises {
     /// The parameters that every row of a table must agree on, each with the end of the loop over
     /// those rows, in the order in which the nest meets them.
     pub uniform: Vec<(Place, Param)>,
+    /// Those of `uniform` that only checks depend on. Rows may differ in them, if each passes its checks.
+    pub limits: BTreeSet<Param>,
     /// A call in the nest may write `errno`.
     pub sets_errno: bool,
     /// The written arrays. Empty if the fast path keeps the original order of its accesses.
@@ -199,6 +201,11 @@ impl Control<'_> {
             .zip(runs)
             .filter_map(|(footprint, runs)| runs.then_some(footprint))
             .collect();
+        let limits = uniform
+            .iter()
+            .copied()
+            .filter(|&param| region.feeds_only_checks(function, params.data[param].value))
+            .collect();
         let loop_end = |param: Param| {
             let header =
                 domains.counters[params.rows(param).expect("a uniform value has rows").counter].header;
@@ -229,6 +236,7 @@ impl Control<'_> {
             counters: domains.counters,
             iterations: domains.iterations,
             uniform,
+            limits,
             sets_errno,
             context: domains.context,
             assumptions,

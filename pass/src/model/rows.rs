@@ -2,6 +2,7 @@
 //!
 //! Each row has a pointer and a length of its own, which the nest loads as it goes. The model takes
 //! all rows to be as long as the first and to be disjoint, and the guard scans the table to prove it.
+//! If nothing but checks depends on a length, it is enough that each row passes those.
 //! Lengths cost one step for each row, so a nest must be two deep. Reordering needs a step for each
 //! pair of rows, and so three.
 //!

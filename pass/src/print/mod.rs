@@ -99,13 +99,13 @@ fn nest(page: &mut Page, source: &Source, function: &Function, rewrite: &Rewrite
     });
     let step = |step: &Step| match step {
         Step::Test(kind, cond) => (kind.to_string(), names.cond(cond)),
-        Step::Uniform(params) => (
-            "bounds".into(),
-            format!(
-                "same_in_each_row({})",
-                params.iter().map(|&param| names.atom(&Atom::Param(param))).join(", ")
-            ),
-        ),
+        Step::Uniform(params) => {
+            let mut tests = params.iter().map(|(param, test)| match *test == Cond::FALSE {
+                true => format!("same_in_each_row({})", names.atom(&Atom::Param(*param))),
+                false => format!("in_each_row({})", names.cond(test)),
+            });
+            ("bounds".into(), tests.join(" && "))
+        }
         Step::ForRows(rows, cond) => {
             let range = |(index, rows): (usize, &RowRange)| {
                 format!("r{index} = {}..={}", names.poly(&rows.first), names.poly(&rows.last))

@@ -12,6 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub use cfg::{Cfg, Loop};
 pub use dead_ends::Returning;
+use itertools::Itertools;
 
 use crate::ir::{Block, CallKind, Def, Edge, Function, Type, Value};
 use crate::limits::Limit;
@@ -103,6 +104,27 @@ impl Region {
             }
         }
         found
+    }
+
+    /// Whether, within the region, a value decides nothing but checks of the iteration that computes it.
+    pub fn feeds_only_checks(&self, function: &Function, value: Value) -> bool {
+        let is_check = |block: Block| {
+            let onward = function.edges_from(block).filter(|edge| !self.dead_ends.contains(edge));
+            onward.exactly_one().is_ok_and(|edge| edge != self.exit)
+        };
+        let (mut seen, mut pending) = (BTreeSet::new(), vec![value]);
+        while let Some(value) = pending.pop() {
+            for &user in function[value].users.iter().filter(|&&user| self.defines(user)) {
+                let data = &function[user];
+                match data.def {
+                    Def::Branch if data.block.is_some_and(is_check) => {}
+                    Def::Call { kind: CallKind::Hint, .. } => {}
+                    _ if data.def.is_pure() => pending.extend(seen.insert(user).then_some(user)),
+                    _ => return false,
+                }
+            }
+        }
+        true
     }
 
     fn find_live_outs(&self, function: &Function, cfg: &Cfg) -> Vec<Value> {
