@@ -32,7 +32,7 @@ class Crate:
 
 
 NUMERIC = [
-    Crate("strsim", "0.11.1", "--lib --test lib"),
+    Crate("rulinalg", "0.4.2", "--lib"),
     Crate("transpose", "0.2.3", "--test test_transpose"),
     Crate("matrixmultiply", "0.3.10", "--lib --test sgemm", "itertools"),
     Crate("image", "0.25.6", "--lib --no-default-features", "crc32fast glob num-complex quickcheck"),
