@@ -48,6 +48,49 @@ void data_dependent(long n, long *a, const long *index, long len) {
   }
 }
 
+// CHECK: `kept_check`, behind one guard
+void kept_check(long n, long *restrict a, const long *index, long len, long index_len) {
+  for (long i = 0; i < n; i++) {
+    if (i >= index_len)
+      fail();
+    // CHECK: :[[@LINE+1]]:{{.*}} kept a check in `kept_check`: a branch or check depends on loaded data
+    if (index[i] >= len)
+      fail();
+    a[index[i]] = i;
+  }
+}
+
+void guard_repeats(long n, const long *ends, long *restrict a, long len) {
+  for (long i = 0; i < n; i++)
+    for (long j = 0; j < ends[i]; j++) {
+      if (j >= len)
+        fail();
+      // CHECK: :[[@LINE+1]]:{{.*}} `guard_repeats` as it is: this check or exit depends on loaded data
+      if (__builtin_add_overflow(a[j], i, &a[j]))
+        fail();
+    }
+}
+
+void conditional_row(long n, const long *keep, long **rows, const long *len) {
+  for (long i = 0; i < n; i++)
+    for (long j = 0; j < n; j++) {
+      if (j >= *len)
+        fail();
+      if (keep[j])
+        // CHECK: :[[@LINE+1]]:{{.*}} `conditional_row` as it is: this row of a table is read only after
+        rows[i][j] = 0;
+    }
+}
+
+// CHECK: `cold_checks` as it is: its checks are outside its innermost loops or beside a call
+void cold_checks(long n, long len) {
+  for (long i = 0; i < n; i++) {
+    opaque();
+    if (i >= len)
+      fail();
+  }
+}
+
 void subscript(long n, float *a, const long *index) {
   for (long i = 0; i < n; i++)
     for (long j = 0; j < n; j++)

@@ -17,7 +17,7 @@ from scenarios import DEFAULT, build_folder, execute, parse
 
 REMARK = re.compile(
     r"(?P<place>[\w.<>]+:\d+):\d+.*?"
-    r"(?P<verb>rescheduled|removed|left) [^`\n]*`(?P<function>\w+)`(?P<rest>[^[\n]*)"
+    r"(?P<verb>rescheduled|removed|kept|left) [^`\n]*`(?P<function>\w+)`(?P<rest>[^[\n]*)"
 )
 
 IDLE = re.compile("no check to remove|cost next to nothing")

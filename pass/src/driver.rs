@@ -72,6 +72,10 @@ fn optimise(
         match built {
             Ok((rewrite, splice)) => {
                 remark(true, anchor(None), &print::summary(function, rewrite));
+                if let Some(check) = rewrite.kept().next() {
+                    let why = Refusal::DataDependent(function.terminator(check.from));
+                    remark(false, anchor(Some(&why)), &format!("kept a check in `{}`: {why}", function.name));
+                }
                 splices.push((&rewrite.region, splice));
             }
             Err(refusal) => {

@@ -46,6 +46,13 @@ impl Rewrite {
     pub fn is_rescheduled(&self) -> bool {
         matches!(self.fast_path, FastPath::Rescheduled(_))
     }
+
+    /// The dead ends that the fast path still has.
+    pub fn kept(&self) -> impl Iterator<Item = &Edge> {
+        let is_kept =
+            |edge: &&Edge| matches!(&self.fast_path, FastPath::Unchecked(edges, _) if edges.contains(edge));
+        self.region.dead_ends.iter().filter(is_kept)
+    }
 }
 
 /// A copy without checks must run this many iterations to repay its guard.

@@ -49,8 +49,17 @@ impl Symbols<'_> {
 
     /// The load of the row that `pointer` points into, if it is data that keep the guard from scanning it.
     pub(super) fn conditional_row(&mut self, mut pointer: Value) -> Option<Value> {
-        while let Def::Offset { .. } = self.function[pointer].def {
-            pointer = self.function[pointer].operands[0];
+        while self.region.defines(pointer) {
+            pointer = match self.function[pointer].def {
+                Def::Offset { .. } => self.function[pointer].operands[0],
+                // Each way of a branch may have loaded the row for itself.
+                Def::Phi(_) => {
+                    let place = self.region.place(pointer);
+                    let mut operands = self.function[pointer].operands.iter().copied();
+                    operands.find(|&each| self.region.defines(each) && self.region.place(each) < place)?
+                }
+                _ => break,
+            };
         }
         self.table_entry(pointer, &mut Needs::new())?;
         (!self.domains.exact.contains(&self.function[pointer].block?)).then_some(pointer)
