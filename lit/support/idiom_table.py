@@ -57,7 +57,7 @@ class Row:
         ]
 
     def why(self) -> str:
-        """The reasons that the pass gave for doing less than rescheduling, without loops that need nothing."""
+        """The reasons given for doing less than rescheduling, without loops that need nothing."""
         reasons = [(remark["place"], remark["rest"].partition(": ")[2].strip()) for remark in self.remarks]
         texts = list(dict.fromkeys(f"{place}: {reason}" for place, reason in reasons if reason))
         return "<br>".join([text for text in texts if not IDLE.search(text)] or texts[:1])

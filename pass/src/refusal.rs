@@ -96,10 +96,12 @@ impl fmt::Display for Refusal {
             }
             Refusal::DataDependent(_) => "a branch or check depends on loaded data",
             Refusal::GuardRepeats(_) => {
-                "this check or exit depends on loaded data, and while it stays a guard in the outer loop would not pay"
+                "this check or exit depends on loaded data, and while it stays \
+                 a guard in the outer loop would not pay"
             }
             Refusal::ConditionalRow(_) => {
-                "this row of a table is read only after a branch or check on loaded data; read its element before that"
+                "this row of a table is read only after a branch or check on loaded data; \
+                 read its element before that"
             }
             Refusal::Subscript(_) => "a subscript is not affine in the loop counters",
             Refusal::Shape(_) => "the accesses to a written array do not share one shape",

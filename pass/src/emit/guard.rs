@@ -124,8 +124,10 @@ impl<'a, 'ctx> Prologue<'a, 'ctx> {
                 );
                 let is_equal = b.compare(IntPredicate::EQ, item.variable(&Atom::Param(param)), expected);
                 let data = &rewrite.premises.params.data;
-                item.monomials.retain(|monomial, _| {
-                    !matches!(monomial.as_atom(), Some(&Atom::Param(other)) if data[other].value == data[param].value)
+                // The first row's length must not stand in for this one's.
+                item.monomials.retain(|monomial, _| match monomial.as_atom() {
+                    Some(&Atom::Param(other)) => data[other].value != data[param].value,
+                    _ => true,
                 });
                 let passes = join(b, false, vec![is_equal, item.cond(test)]);
                 item.require(passes, failure);

@@ -164,9 +164,8 @@ impl BlockCopy {
     fn mark(&self, function: &Function, this: &RegionLoop) {
         let Some(latch) = self.preheader.and(self.blocks.get(&this.latch)) else { return };
         let latch = self.back_edges.get(&this.latch).unwrap_or(latch);
-        let branches = this.body.iter().filter(|item| {
-            matches!(item, Item::Block(block) if self.blocks.get(block).is_some_and(|&copy| raw::successors(copy).len() > 1))
-        });
+        let forks = |block| self.blocks.get(block).is_some_and(|&copy| raw::successors(copy).len() > 1);
+        let branches = this.body.iter().filter(|item| matches!(item, Item::Block(block) if forks(block)));
         // A loop that keeps a branch on data mostly stays scalar, and so gains less than a straddle costs.
         let is_tight = this.inner_loops().next().is_none() && branches.count() > 1;
         let hints = [
