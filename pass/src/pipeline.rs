@@ -14,7 +14,7 @@ use crate::guard::{Demands, Guard};
 use crate::ir::{Block, Edge, Function};
 use crate::limits::Limit;
 use crate::math::Cond;
-use crate::model::{Control, Kind, Premises, Rows, Scop};
+use crate::model::{Chunks, Control, Kind, Premises, Rows, Scop};
 use crate::options::Options;
 use crate::refusal::{Refusal, Result};
 use crate::region::{Cfg, Loop, Region, Returning};
@@ -45,6 +45,13 @@ pub enum FastPath {
 impl Rewrite {
     pub fn is_rescheduled(&self) -> bool {
         matches!(self.fast_path, FastPath::Rescheduled(_))
+    }
+
+    /// The dead ends that the fast path still has.
+    pub fn kept(&self) -> impl Iterator<Item = &Edge> {
+        let is_kept =
+            |edge: &&Edge| matches!(&self.fast_path, FastPath::Unchecked(edges, _) if edges.contains(edge));
+        self.region.dead_ends.iter().filter(is_kept)
     }
 }
 
@@ -129,9 +136,15 @@ impl Pipeline<'_> {
             let rescheduled = rewrites.clone().filter(|rewrite| rewrite.is_rescheduled()).count();
             (rescheduled, rewrites.map(|rewrite| self.hot_checks(&rewrite.removed).count()).sum::<usize>())
         };
-        let is_fault = |outcome: &Outcome| matches!(outcome.result, Err(Refusal::Internal(_)));
+        // An inner loop that nearly lost its checks tells the author more than the whole nest's refusal.
+        let is_refused = whole.result.is_err();
+        let is_notable = |outcome: &Outcome| match outcome.result {
+            Err(Refusal::Internal(_)) => true,
+            Err(Refusal::GuardRepeats(_)) => is_refused,
+            _ => false,
+        };
         if gain(&parts) <= gain(std::slice::from_ref(&whole)) {
-            return std::iter::once(whole).chain(parts.into_iter().filter(is_fault)).collect();
+            return std::iter::once(whole).chain(parts.into_iter().filter(is_notable)).collect();
         }
         let why_not = whole.result.and_then(|rewrite| match rewrite.fast_path {
             FastPath::Unchecked(_, why) => Err(why),
@@ -153,7 +166,10 @@ impl Pipeline<'_> {
         let (premises, guard, removed, fast_path) = match rescheduled {
             Ok(parts) => parts,
             Err(fault @ Refusal::Internal(_)) => return Err(fault),
-            Err(why) if self.hot_checks(&region.dead_ends).next().is_none() => return Err(why),
+            Err(why) if self.hot_checks(&region.dead_ends).next().is_none() => {
+                let has_checks = !region.dead_ends.is_empty();
+                return Err(if why == Refusal::NoGain && has_checks { Refusal::ColdChecks } else { why });
+            }
             Err(why) => self.attempt(|this, isl| this.remove_checks(&region, why, isl))?,
         };
         Ok(Rewrite { region, premises, guard, removed, fast_path })
@@ -175,7 +191,7 @@ impl Pipeline<'_> {
     fn reschedule(&self, region: &Region, isl: &Context) -> Result<(Premises, Guard, Vec<Edge>, FastPath)> {
         let Self { function, cfg, target, options, .. } = *self;
         let rows = if cfg.loops[region.root.id].size.depth >= 3 { Rows::Scanned } else { Rows::Opaque };
-        let control = Control::new(function, cfg, region, isl, rows)?;
+        let control = Control::new(function, cfg, region, isl, rows, Chunks::Whole)?;
         let removed = control.removed.clone();
         let (scop, premises) = control.into_scop()?;
         let scheduled = schedule::schedule(&scop, &Setting::new(function, &premises, target, options))?;
@@ -191,7 +207,7 @@ impl Pipeline<'_> {
     ) -> Result<(Premises, Guard, Vec<Edge>, FastPath)> {
         let Self { function, cfg, .. } = *self;
         let rows = if cfg.loops[region.root.id].size.depth >= 2 { Rows::Scanned } else { Rows::Opaque };
-        let control = Control::new(function, cfg, region, isl, rows)?;
+        let control = Control::new(function, cfg, region, isl, rows, Chunks::Ragged)?;
         let removed = control.removed.clone();
         let Some(hottest) = self.hot_checks(&removed).max_by_key(|edge| cfg.enclosing(edge.from).count())
         else {
@@ -202,8 +218,9 @@ impl Pipeline<'_> {
         };
         // A guard that runs again and again pays only if LLVM can then vectorise the loop.
         if let (Some(branch), Some(_)) = (control.obstacle, cfg.loops[region.root.id].parent) {
-            return Err(Refusal::DataDependent(branch));
+            return Err(Refusal::GuardRepeats(branch));
         }
+        let why = control.obstacle.filter(|_| why == Refusal::NoGain).map_or(why, Refusal::DataDependent);
         let edges = control.possible_edges()?;
         let premises = control.into_premises()?;
         let guard = match Guard::proved(function, &premises)? {

@@ -17,7 +17,7 @@ use crate::guard::{BOUND_BITS, Step, magnitude};
 use crate::host::{Builder, Val};
 use crate::ir::{Binary, Def, Sign, Type, Value};
 use crate::math::{Atom, Cond, Monomial, Param, Poly};
-use crate::model::{HoistedLoad, Kind, RowRange};
+use crate::model::{HoistedLoad, Kind, Ratio, RowRange};
 
 /// Computes values before the nest. Each block that it makes dominates the next.
 #[derive(Clone)]
@@ -102,20 +102,20 @@ impl<'a, 'ctx> Prologue<'a, 'ctx> {
         b.enter(done);
     }
 
-    fn uniform(&mut self, params: &[Param], failure: BasicBlock<'ctx>) {
+    fn uniform(&mut self, params: &[(Param, Cond)], failure: BasicBlock<'ctx>) {
         let (b, rewrite) = (self.builder, self.nest.rewrite);
         let rows = params
             .iter()
-            .map(|&param| rewrite.premises.params.rows(param).expect("a uniform value has rows"))
+            .map(|&(param, _)| rewrite.premises.params.rows(param).expect("a uniform value has rows"))
             .collect_vec();
         let first =
             rows.iter().map(|rows| rows.first.clone()).reduce(Poly::least).expect("a scan has a parameter");
         let last =
             rows.iter().map(|rows| rows.last.clone()).reduce(Poly::greatest).expect("a scan has a parameter");
-        let expected = params.iter().map(|&param| self.variable(&Atom::Param(param))).collect_vec();
+        let expected = params.iter().map(|&(param, _)| self.variable(&Atom::Param(param))).collect_vec();
         self.scan(Atom::Counter(rows[0].counter), [&first, &last], |this| {
             this.frozen.retain(|&value, _| !rewrite.region.defines(value));
-            for (&param, rows, expected) in itertools::izip!(params, rows, expected) {
+            for (&(param, ref test), rows, expected) in itertools::izip!(params, rows, expected) {
                 let (mut item, next) = (this.clone(), b.block("polyguard.next"));
                 b.require(
                     item.cond(&Cond::between(&rows.first, rows.counter, &rows.last)),
@@ -123,7 +123,14 @@ impl<'a, 'ctx> Prologue<'a, 'ctx> {
                     "polyguard.row",
                 );
                 let is_equal = b.compare(IntPredicate::EQ, item.variable(&Atom::Param(param)), expected);
-                item.require(is_equal, failure);
+                let data = &rewrite.premises.params.data;
+                // The first row's length must not stand in for this one's.
+                item.monomials.retain(|monomial, _| match monomial.as_atom() {
+                    Some(&Atom::Param(other)) => data[other].value != data[param].value,
+                    _ => true,
+                });
+                let passes = join(b, false, vec![is_equal, item.cond(test)]);
+                item.require(passes, failure);
                 b.jump(next);
                 b.enter(next);
             }
@@ -230,6 +237,12 @@ impl<'a, 'ctx> Prologue<'a, 'ctx> {
         value
     }
 
+    fn ratio(&mut self, ratio: &Ratio) -> Val<'ctx> {
+        let (b, dividend, divisor) = (self.builder, self.poly(&ratio.dividend), self.poly(&ratio.divisor));
+        let divisor = b.intrinsic("llvm.smax", &[divisor.get_type()], &[divisor, b.int(64, 1)]);
+        arithmetic::quotient(b, dividend, divisor)
+    }
+
     fn checked(&mut self, op: Op, left: Val<'ctx>, right: Val<'ctx>) -> Val<'ctx> {
         let name = match op {
             Op::Add => "llvm.sadd.with.overflow",
@@ -273,7 +286,11 @@ impl<'ctx> Arithmetic<'ctx> for Prologue<'_, 'ctx> {
         }
         let &Atom::Param(param) = atom else { return self.counters[atom] };
         let data = &self.nest.rewrite.premises.params.data[param];
-        let (b, value) = (self.builder, self.source_value(data.value));
+        let b = self.builder;
+        let value = match &data.ratio {
+            Some(ratio) => self.ratio(ratio),
+            None => self.source_value(data.value),
+        };
         let narrow = b.cast(
             if value.is_pointer_value() { Op::PtrToInt } else { Op::Trunc },
             value,

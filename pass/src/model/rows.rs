@@ -2,6 +2,7 @@
 //!
 //! Each row has a pointer and a length of its own, which the nest loads as it goes. The model takes
 //! all rows to be as long as the first and to be disjoint, and the guard scans the table to prove it.
+//! If nothing but checks depends on a length, it is enough that each row passes those.
 //! Lengths cost one step for each row, so a nest must be two deep. Reordering needs a step for each
 //! pair of rows, and so three.
 //!
@@ -44,6 +45,24 @@ impl Symbols<'_> {
         let HoistedLoad { base, offset: field, .. } = self.row_field(pointer, needs)?;
         let rows = self.params.intern(ParamData { is_table: true, ..self.params.data[base].clone() });
         Some((rows, offset + Derived::Row(base, field)))
+    }
+
+    /// The load of the row that `pointer` points into, if it is data that keep the guard from scanning it.
+    pub(super) fn conditional_row(&mut self, mut pointer: Value) -> Option<Value> {
+        while self.region.defines(pointer) {
+            pointer = match self.function[pointer].def {
+                Def::Offset { .. } => self.function[pointer].operands[0],
+                // Each way of a branch may have loaded the row for itself.
+                Def::Phi(_) => {
+                    let place = self.region.place(pointer);
+                    let mut operands = self.function[pointer].operands.iter().copied();
+                    operands.find(|&each| self.region.defines(each) && self.region.place(each) < place)?
+                }
+                _ => break,
+            };
+        }
+        self.table_entry(pointer, &mut Needs::new())?;
+        (!self.domains.exact.contains(&self.function[pointer].block?)).then_some(pointer)
     }
 
     pub(super) fn is_in_scope(&self, value: Value, user: Option<Block>) -> Option<()> {
