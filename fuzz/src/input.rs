@@ -139,6 +139,8 @@ pub fn inputs(program: &Program) -> Vec<Input> {
     }
     let trial = p.lopsided();
     p.add("lopsided", &trial, Fit::Loose);
+    let trial = p.large();
+    p.add("large", &trial, Fit::Exact);
     p.inputs
 }
 
@@ -190,7 +192,7 @@ impl Planner<'_> {
 
     /// Sizes that cross several vector tiles, cut down until the run is short and nothing wraps or fails.
     fn ordinary(&mut self, rows: Rows) -> Option<Trial> {
-        let mut params = self.draw(13, 70);
+        let mut params = self.draw(13, 80);
         loop {
             let small = |extent: &Extent| {
                 extent.checked.iter().map(|&x| x.max(1)).product::<u64>() < MAX_ELEMENTS / 2
@@ -212,6 +214,16 @@ impl Planner<'_> {
         let sizes = (0..params.len()).filter(|&param| self.program.params[param] == Param::Size);
         params[self.rng.choice(sizes.collect::<Vec<_>>())?] = self.rng.i64(100..=600);
         self.pitched(params, Rows::Tight, GENEROUS)
+    }
+
+    /// Sizes that cross a factorisation's full-size block. They are slow to run, so few programs get them.
+    fn large(&mut self) -> Option<Trial> {
+        let sizes = self.program.params.iter().filter(|&&param| param == Param::Size).count();
+        if sizes > 2 || !self.rng.percent(25) {
+            return None;
+        }
+        let params = self.draw(97, 125);
+        self.pitched(params, Rows::Tight, Budget { iterations: 1_000_000, events: 0, ..GENEROUS })
     }
 
     /// Small parameters, with one or two replaced by values near the ends of a type.

@@ -97,6 +97,7 @@ impl Judge<'_> {
     pub fn commands(&self, language: Language, build: Build) -> Result<[Command; 3]> {
         let mut compare = Command::new(env::current_exe()?);
         compare.arg("compare").args(LIBRARIES).arg(JOB);
+        compare.env("OMP_NUM_THREADS", self.flags.threads.to_string()).env("OMP_WAIT_POLICY", "passive");
         let library = |build, output| self.tools.library(language, &self.flags, build, output);
         Ok([library(Build::Unoptimised, LIBRARIES[0])?, library(build, LIBRARIES[1])?, compare])
     }

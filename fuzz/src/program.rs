@@ -357,7 +357,7 @@ pub enum Value {
     Binary(Op, Box<Value>, Box<Value>),
     /// The element of a flat array that an integer selects.
     Gather(ArrayId, Box<Value>),
-    /// A function of C's maths library, which may set `errno`.
+    /// A function of the maths library. In C it may set `errno`, and Rust has only `sqrt`.
     Math(&'static str, Box<Value>),
 }
 

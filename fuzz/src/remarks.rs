@@ -20,6 +20,12 @@ impl Remark {
     pub fn is_rewrite(&self) -> bool {
         matches!(self.kind, Kind::Rescheduled | Kind::Removed)
     }
+
+    /// What a rescheduled nest's remark lists in parentheses: `blocked`, `wavefront` and so on.
+    pub fn techniques(&self) -> impl Iterator<Item = &str> {
+        let list = self.text.split_once("` (").and_then(|(_, rest)| rest.split_once(')'));
+        list.filter(|_| self.kind == Kind::Rescheduled).into_iter().flat_map(|(list, _)| list.split(", "))
+    }
 }
 
 pub fn parse(stderr: &str) -> Vec<Remark> {
@@ -64,5 +70,12 @@ mod tests {
             [(Kind::Rescheduled, "f"), (Kind::Removed, "g"), (Kind::Missed, "h"), (Kind::InternalError, "f")];
         assert_eq!(found, expected);
         assert_eq!(remarks[0].text, "rescheduled a nest in `f`");
+    }
+
+    #[test]
+    fn techniques_are_listed() {
+        let remarks =
+            parse("remark: rescheduled a nest in `f` (time tiles, threads) and removed 2 checks (a)");
+        assert_eq!(Vec::from_iter(remarks[0].techniques()), ["time tiles", "threads"]);
     }
 }

@@ -56,19 +56,15 @@ type Run = unsafe extern "C" fn(*const c_void, *const i64, *const i64, *const Vi
 struct Kernel {
     run: Run,
     entry: *const c_void,
-    _library: Library,
 }
 
 impl Kernel {
     fn load(path: &Path, entry: &str) -> Result<Self> {
         // SAFETY: the library was built from a prelude, which defines `run` with this type.
         unsafe {
-            let library = Library::new(path::absolute(path)?)?;
-            Ok(Kernel {
-                run: *library.get(b"run")?,
-                entry: *library.get(entry.as_bytes())?,
-                _library: library,
-            })
+            // Never unloaded, since OpenMP's idle threads would lose their code.
+            let library = Box::leak(Box::new(Library::new(path::absolute(path)?)?));
+            Ok(Kernel { run: *library.get(b"run")?, entry: *library.get(entry.as_bytes())? })
         }
     }
 

@@ -50,6 +50,8 @@ pub struct Flags {
     /// Whether clang may fuse within an expression.
     contract: bool,
     options: String,
+    /// How many threads run a program that was built with the `threads` option.
+    pub threads: u32,
 }
 
 impl Flags {
@@ -61,8 +63,8 @@ impl Flags {
             cpu: cpus.get(rng.usize(..6) % cpus.len().max(1)).copied(),
             debug_info: rng.percent(20),
             contract: rng.bool(),
-
             options,
+            threads: rng.u32(1..=5),
         }
     }
 }
@@ -137,6 +139,8 @@ impl Tools {
         };
         command.args(shared).args([source_name(language), "-o", output]);
         command.args((language == Language::C).then_some("-lm"));
+        let options = self.options.as_ref().unwrap_or(&flags.options);
+        command.args(options.split(';').any(|option| option == "threads").then_some("-lgomp"));
         Ok(command)
     }
 

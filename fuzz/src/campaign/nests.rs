@@ -3,7 +3,7 @@
 //! Consecutive seeds share a source file, so that compilers start rarely. A seed's batch fixes its language
 //! and flags, so it behaves alike in every campaign that includes it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
@@ -16,7 +16,7 @@ use crate::failure::Failure;
 use crate::judge::{Judge, Verdict};
 use crate::program::{Language, Program};
 use crate::random::Draw;
-use crate::remarks::Kind;
+use crate::remarks::{Kind, Remark};
 use crate::shrink::shrink;
 use crate::tools::{Build, Flags, Tools};
 use crate::{generate, input, print};
@@ -31,7 +31,8 @@ fn program(seed: u64) -> Program {
 
 fn judge(tools: &Tools, seed: u64) -> Judge<'_> {
     let mut rng = Rng::with_seed((seed / BATCH).reverse_bits());
-    let chances = [("trace", 100), ("no-threshold", 80), ("small-tiles", 55), ("no-heap", 15)];
+    let chances =
+        [("trace", 100), ("no-threshold", 80), ("small-tiles", 55), ("no-heap", 15), ("threads", 20)];
     let options: Vec<_> =
         chances.iter().filter(|(_, chance)| rng.percent(*chance)).map(|(name, _)| *name).collect();
     Judge { tools, flags: Flags::draw(&mut rng, options.join(";")) }
@@ -48,6 +49,9 @@ pub struct Nests {
     /// Fail unless this percentage of programs takes the fast path
     #[arg(long, default_value_t = 0)]
     min_fast: usize,
+    /// Fail unless each of these techniques is applied to a program that takes the fast path
+    #[arg(long, value_delimiter = ',', value_name = "TECHNIQUES")]
+    reach: Vec<String>,
     /// Shrink this many failures; the rest are saved as they are
     #[arg(long, default_value_t = 3)]
     shrink: usize,
@@ -152,6 +156,11 @@ impl Nests {
             *fallbacks.entry(decision).or_default() += 1;
         }
         fallbacks.iter().for_each(|(decision, count)| row(&format!("  {decision}"), count));
+        let techniques = techniques(cases);
+        row("techniques", "applied, and fast too");
+        for (name, Reach { applied, fast }) in &techniques {
+            row(&format!("  {name}"), format!("{}, {}", share(*applied), share(*fast)));
+        }
         row("inputs", cases.iter().map(|case| case.verdict.inputs_run).sum::<usize>());
 
         let sound = summarise(cases.iter().map(|case| &case.outcome), started);
@@ -159,8 +168,30 @@ impl Nests {
         if !fast_enough {
             println!("fewer than {}% took the fast path", self.min_fast);
         }
-        sound && fast_enough
+        let is_missed = |name: &&String| techniques.get(name.as_str()).is_none_or(|reach| reach.fast == 0);
+        let missed: Vec<_> = self.reach.iter().filter(is_missed).collect();
+        missed.iter().for_each(|name| println!("no program reached `{name}`"));
+        sound && fast_enough && missed.is_empty()
     }
+}
+
+/// How many programs a technique was applied to, and how many of those took the fast path.
+#[derive(Default)]
+struct Reach {
+    applied: usize,
+    fast: usize,
+}
+
+fn techniques(cases: &[Case]) -> BTreeMap<&str, Reach> {
+    let mut techniques = BTreeMap::<_, Reach>::new();
+    for case in cases {
+        for name in BTreeSet::from_iter(case.outcome.remarks.iter().flat_map(Remark::techniques)) {
+            let reach = techniques.entry(name).or_default();
+            reach.applied += 1;
+            reach.fast += usize::from(case.verdict.took_fast_path());
+        }
+    }
+    techniques
 }
 
 fn list(case: &Case) {

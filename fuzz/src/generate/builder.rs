@@ -46,6 +46,13 @@ pub struct Subscript {
     below: Option<Index>,
 }
 
+impl Subscript {
+    /// Stands for all of `0..size`, to declare an array's shape.
+    pub fn anywhere_below(size: Index) -> Self {
+        Subscript { index: Index::Const(0), below: Some(size) }
+    }
+}
+
 impl From<Index> for Subscript {
     fn from(index: Index) -> Self {
         Subscript { index, below: None }
@@ -135,7 +142,7 @@ impl Builder {
         Axis { counter: self.counter(), size, margin }
     }
 
-    fn counter(&mut self) -> CounterId {
+    pub fn counter(&mut self) -> CounterId {
         self.program.counters += 1;
         self.program.counters - 1
     }
@@ -177,6 +184,15 @@ impl Builder {
         self.access(array, subscripts)
     }
 
+    /// For subscripts that may pass the sizes. Flat arrays then get pitches of their own.
+    pub fn forget_shapes(&mut self) {
+        self.shapes.iter_mut().flatten().for_each(|shape| shape.fill(None));
+    }
+
+    pub fn mark_written(&mut self, array: ArrayId) {
+        self.program.arrays[array].written = true;
+    }
+
     pub fn cast(&self, ty: Type, value: Value) -> Value {
         let from = self.program.type_of(&value);
         assert!(from.casts_to(ty), "a cast from {from} to {ty} may be undefined");
@@ -204,7 +220,7 @@ impl Builder {
 
     /// Sets or copies the first `count` elements of the rows that the accesses lie in.
     pub fn block(&mut self, target: &Access, source: Option<&Access>, count: Index) -> Stmt {
-        self.program.arrays[target.array].written = true;
+        self.mark_written(target.array);
         let byte = Source::Byte(self.rng.pick(&[0, 0, 0, 0x3f]));
         let mut row = |access: &Access| {
             self.contiguous.push(access.array);
@@ -218,7 +234,7 @@ impl Builder {
     /// Exchanges two arrays. A program has at most one such pair.
     pub fn swap(&mut self, a: ArrayId, b: ArrayId) -> Stmt {
         self.swapped = Some((a, b));
-        [a, b].into_iter().for_each(|array| self.program.arrays[array].written = true);
+        [a, b].into_iter().for_each(|array| self.mark_written(array));
         // C leaves assignments between `restrict` parameters undefined.
         let style = &mut self.program.style;
         if style.language == Language::C && style.passing == Passing::Exclusive {

@@ -4,6 +4,7 @@
 //! need not keep subscripts in range: inputs are fitted to the program afterwards.
 
 mod builder;
+mod classic;
 mod contraction;
 mod nest;
 mod time_loop;
@@ -25,9 +26,17 @@ const FAMILIES: &[(u32, Family)] = &[
     (4, time_loop::generate),
 ];
 
+/// The percentage of programs that come from [`classic`], whose families limit their own size.
+const CLASSIC_SHARE: u32 = 45;
+
 pub fn program(seed: u64, language: Language) -> Program {
     let mut rng = Rng::with_seed(seed);
     let style = style(&mut rng, language);
+    if rng.percent(CLASSIC_SHARE) {
+        let mut builder = Builder::new(rng, seed, style);
+        let body = classic::generate(&mut builder);
+        return builder.finish(body);
+    }
     let family = rng.weighted(FAMILIES);
     // Large programs cost the most to compile and find little that small ones miss, so few are kept.
     let max_accesses = rng.weighted(&[(17, 8), (3, 16)]);

@@ -30,6 +30,10 @@ impl Syntax for C {
         }
     }
 
+    fn math(&self, ty: Type, function: &str, argument: &str) -> String {
+        format!("__builtin_{function}{}({argument})", if ty.bits() == 32 { "f" } else { "" })
+    }
+
     fn declare(&self, ty: Type, name: &str) -> String {
         format!("{ty} {name}")
     }

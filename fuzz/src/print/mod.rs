@@ -30,6 +30,7 @@ trait Syntax {
     fn cast(&self, ty: Type, value: &str) -> String;
     /// An integer sum, difference or product.
     fn arithmetic(&self, ty: Type, overflow: Overflow, op: Op, left: &str, right: &str) -> String;
+    fn math(&self, ty: Type, function: &str, argument: &str) -> String;
     fn declare(&self, ty: Type, name: &str) -> String;
     fn define(&self, ty: Type, name: &str, value: &str) -> String;
     /// A loop, up to and including its opening brace.
@@ -324,8 +325,8 @@ impl<'a> Printer<'a> {
             }
             // A temporary fixes the order of the calls, and so the last `errno`.
             Value::Math(function, argument) => {
-                let (suffix, argument) = (if ty.bits() == 32 { "f" } else { "" }, self.value(argument));
-                self.temporary("v", ty, &format!("__builtin_{function}{suffix}({argument})"))
+                let call = self.syntax.math(ty, function, &self.value(argument));
+                self.temporary("v", ty, &call)
             }
             Value::Index(index) => self.index(index, ty),
             Value::Cast(_, value) => self.syntax.cast(ty, &self.value(value)),

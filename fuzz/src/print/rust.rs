@@ -26,6 +26,10 @@ impl Syntax for Rust {
         }
     }
 
+    fn math(&self, ty: Type, function: &str, argument: &str) -> String {
+        format!("{ty}::{function}({argument})")
+    }
+
     fn declare(&self, ty: Type, name: &str) -> String {
         format!("mut {name}: {ty}")
     }
