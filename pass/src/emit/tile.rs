@@ -210,30 +210,37 @@ impl<'ctx> Emitter<'_, 'ctx> {
 
     /// Where `cond` holds, as one boolean if that is the same in all lanes. `None` for everywhere.
     fn mask(&mut self, cond: &Cond, spot: Spot<'_, 'ctx>) -> Option<Val<'ctx>> {
-        let b = self.builder;
         let Some((_, width)) =
             spot.along.filter(|_| cond.polys().iter().any(|poly| !spot.stride(poly).is_zero()))
         else {
             return (*cond != Cond::TRUE).then(|| self.cond(&cond.map(&|poly| spot.at(poly))));
         };
-        Some(match cond {
+        Some(self.lane_mask(cond, spot, width))
+    }
+
+    /// All masks of a tile compare the same few vectors with constants.
+    fn lane_mask(&mut self, cond: &Cond, spot: Spot<'_, 'ctx>, width: u32) -> Val<'ctx> {
+        let b = self.builder;
+        match cond {
             Cond::NonNegative(poly) | Cond::Zero(poly) => {
                 let stride = spot.stride(poly).as_constant().expect("a mask has constant coefficients");
-                let first = self.poly(&spot.at(poly).least(MASK_RANGE.into()).greatest((-MASK_RANGE).into()));
+                let (here, corner) = (spot.at(poly), Spot { row: 0, lane: 0, ..spot }.at(poly));
+                let (first, gap) = (&here - &corner).as_constant().map_or((here, 0), |gap| (corner, gap));
+                let first = self.poly(&first.least(MASK_RANGE.into()).greatest((-MASK_RANGE).into()));
                 let first = b.splat(b.cast(Op::Trunc, first, Type::Int(32)), width);
                 let predicate =
                     if matches!(cond, Cond::Zero(_)) { IntPredicate::EQ } else { IntPredicate::SGE };
-                b.compare(predicate, first, b.ints(32, (0..width).map(|lane| -stride * i128::from(lane))))
+                b.compare(
+                    predicate,
+                    first,
+                    b.ints(32, (0..width).map(|lane| -gap - stride * i128::from(lane))),
+                )
             }
             Cond::All(parts) | Cond::Any(parts) => {
-                let parts = parts
-                    .iter()
-                    .filter_map(|part| self.mask(part, spot))
-                    .map(|mask| in_each_lane(b, mask, width))
-                    .collect();
+                let parts = parts.iter().map(|part| self.lane_mask(part, spot, width)).collect();
                 join(b, matches!(cond, Cond::All(_)), parts)
             }
-        })
+        }
     }
 }
 

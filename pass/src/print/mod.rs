@@ -71,6 +71,7 @@ fn technique(node: &Schedule) -> Option<&'static str> {
             Technique::Blocks => "blocked",
             Technique::TimeTiles => "time tiles",
             Technique::Wavefront => "wavefront",
+            Technique::Expansion => "expanded",
             Technique::Split => "split at a pivot",
         },
         Schedule::Sequence(_) | Schedule::Loop(..) | Schedule::Statement(_) => return None,

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::reductions;
 use crate::ir::Function;
-use crate::math::{Atom, Cond, Counter, Poly, Set, SetExt};
+use crate::math::{Atom, Cond, Counter, Param, Poly, Set, SetExt};
 use crate::model::{Cell, Effect, Scalar, Scop, Stmt, same_iteration};
 use crate::refusal::Result;
 
@@ -34,6 +34,7 @@ pub struct Conflict {
     pub commutes: bool,
     /// The cell, if it is a scalar. Each iteration of its scope counts as having its own.
     pub scalar: Option<Scalar>,
+    pub array: Option<Param>,
     /// `[params] -> { SOURCE[source's loops] -> SINK[sink's loops] }`, the source first in the original.
     pub pairs: Set,
 }
@@ -72,7 +73,7 @@ pub fn conflicts(scop: &Scop, function: &Function) -> Result<Vec<Conflict>> {
         let share_errno = [first, second].map(|statement| statement.effect) == [Some(Effect::Ordered); 2];
         let meetings = cells
             .into_iter()
-            .map(|pair| (meet(pair), link(pair), pair.0.as_scalar()))
+            .map(|pair| (meet(pair), link(pair), Some(pair.0)))
             .chain(share_errno.then_some((Cond::TRUE, Link::Other, None)))
             .collect_vec();
         if meetings.is_empty() {
@@ -81,7 +82,9 @@ pub fn conflicts(scop: &Scop, function: &Function) -> Result<Vec<Conflict>> {
         let instances =
             first.domain.in_copy(SOURCE).intersect(&second.domain.in_copy(SINK)).intersect(&scop.context);
         let [operator, other] = [first, second].map(|statement| reductions::operator(function, statement));
-        for (cond, link, scalar) in meetings {
+        for (cond, link, cell) in meetings {
+            let (scalar, array) =
+                (cell.and_then(Cell::as_scalar), cell.and_then(Cell::as_element).map(|e| e.base));
             let commutes = link == Link::Update && operator.is_some() && operator == other;
             let meeting = instances.and(&cond);
             if meeting.is_empty()? {
@@ -90,7 +93,7 @@ pub fn conflicts(scop: &Scop, function: &Function) -> Result<Vec<Conflict>> {
             for (depth, before) in first.ways_before(SOURCE, second, SINK).iter().enumerate() {
                 let pairs = meeting.and(before);
                 if !pairs.is_empty()? {
-                    conflicts.push(Conflict { source, sink, depth, link, commutes, scalar, pairs });
+                    conflicts.push(Conflict { source, sink, depth, link, commutes, scalar, array, pairs });
                 }
             }
         }

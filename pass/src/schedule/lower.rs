@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::plan::{Access, Assign, Base, Code, Operand, Plan, Register, Shared, Tile};
+use super::plan::{Access, Assign, Base, Buffer, Code, Operand, Plan, Register, Shared, Tile};
 use super::scan::Position;
 use super::tree::{Kernel, Schedule};
 use super::{Setting, cost, packing, vectors, work};
-use crate::math::{Cond, Counter, Poly, Set, SetExt, counters, range};
+use crate::math::{Cond, Counter, Param, Poly, Set, SetExt, counters, range};
 use crate::model::{Cell, Scalar, Scop, Stmt};
 use crate::refusal::{Refusal, Result};
 
@@ -25,13 +25,15 @@ pub struct Lowering<'a> {
     pub selected: Cond,
     /// The scalars that have become arrays, and the copies of scalars that stay in registers.
     scalars: BTreeMap<Scalar, Operand>,
+    /// The buffer that stands in for an expanded array.
+    expanded: Option<(Param, Buffer)>,
     is_in_thread: bool,
 }
 
 /// The code for a schedule. The buffers that it needs are added to `plan`.
 pub fn lower(scop: &Scop, setting: &Setting, schedule: &Schedule, plan: &RefCell<Plan>) -> Result<Code> {
     let (selected, scalars) = (Cond::TRUE, BTreeMap::new());
-    Lowering { root: scop, scop, setting, plan, selected, scalars, is_in_thread: false }
+    Lowering { root: scop, scop, setting, plan, selected, scalars, expanded: None, is_in_thread: false }
         .lower(schedule, &Position::outermost(&scop.context))
 }
 
@@ -39,7 +41,10 @@ impl<'a> Lowering<'a> {
     pub fn operand(&self, cell: &Cell) -> Operand {
         match cell {
             Cell::Element(element) => Operand::Memory(Access {
-                base: Base::Array(element.base),
+                base: match self.expanded {
+                    Some((scratch, buffer)) if scratch == element.base => Base::Buffer(buffer),
+                    _ => Base::Array(element.base),
+                },
                 offset: element.offset.clone(),
                 ty: element.ty,
                 align: element.align,
@@ -96,6 +101,12 @@ impl<'a> Lowering<'a> {
                 let originals =
                     recast.twins.iter().map(|(&twin, &of)| (twin, this.operand(&Cell::Scalar(of))));
                 inner.scalars.extend(originals);
+                inner.expanded = recast.expansion.as_ref().map(|expansion| {
+                    (
+                        expansion.scratch,
+                        self.plan.borrow_mut().add_buffer(expansion.bytes.clone(), self.is_in_thread),
+                    )
+                });
                 inner.lower(body, at)?
             }
             &Schedule::Loop(counter, ref body) | &Schedule::Tile(counter, _, ref body) => {

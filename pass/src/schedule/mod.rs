@@ -9,6 +9,7 @@ mod check;
 mod cost;
 mod dependences;
 mod distribution;
+mod expansion;
 mod kernel;
 mod lanes;
 mod lower;

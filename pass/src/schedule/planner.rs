@@ -18,7 +18,7 @@ use super::lanes::Group;
 use super::recast::Recast;
 use super::tree::{Kernel, Schedule};
 use super::work::Trips;
-use super::{Setting, blocks, cost, kernel, pivots, time_tiles, wavefront};
+use super::{Setting, blocks, cost, expansion, kernel, pivots, time_tiles, wavefront};
 use crate::math::Counter;
 use crate::model::{Scop, Stmt, same_iteration};
 use crate::refusal::Result;
@@ -105,8 +105,12 @@ impl<'a> Planner<'a> {
             rivals.push(self.distribute(group, depth, &distribution)?);
         }
         if may_recast {
+            rivals.extend(self.expansion(group, depth, &conflicts)?);
             rivals.extend(self.split(group, depth, &open, &conflicts)?);
             rivals.extend(self.time_tiles(group, depth, &conflicts, &kept)?);
+        }
+        // A scalar that starts afresh in each row is a component of its own, but belongs in the lanes.
+        if !self.is_recast {
             rivals.extend(self.wavefront(group, depth, &open, &conflicts)?);
         }
         Ok(cheapest(rivals).filter(|rival| rival.cost < kept.cost * WORTHWHILE).unwrap_or(kept))
@@ -226,6 +230,16 @@ impl<'a> Planner<'a> {
         }
         let Choice { schedule, cost } = self.plan_pieces(recast, depth, open)?;
         Ok(Some(Choice { schedule, cost: cost * blocks }))
+    }
+
+    fn expansion(&self, group: &[Stmt], depth: usize, open: &[Conflict]) -> Result<Option<Choice>> {
+        let Some((recast, size)) = expansion::find(self.scop, self.setting, group, depth)? else {
+            return Ok(None);
+        };
+        let strips = self.facts.trips.run(group, self.loops(group[0])[depth]) / size as f64;
+        let Choice { schedule, cost } = self.plan_pieces(recast, depth, open)?;
+        // The rows go through memory, which only a large gain makes up for.
+        Ok(Some(Choice { schedule, cost: 2.0 * cost * strips.max(1.0) }))
     }
 
     fn split(

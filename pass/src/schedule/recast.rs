@@ -1,6 +1,6 @@
 //! Statements cut into pieces, and given new loops.
 //!
-//! Blocks, time tiles, wavefronts and index-set splits all take this one step. Each piece is a
+//! Blocks, time tiles, wavefronts, splits and expansions all take this one step. Each piece is a
 //! statement of a new SCoP, whose domain ties the new counters to the old ones. So the planner and
 //! the lowering treat pieces as they treat any statement, and the checker can follow the source's own
 //! conflicts into them.
@@ -11,6 +11,7 @@ use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 
 use super::dependences::{Conflict, SINK, SOURCE};
+use super::expansion::Expansion;
 use super::tree::Schedule;
 use crate::math::{Atom, Cond, Counter, Poly, Range, SetExt, range};
 use crate::model::{Cell, Scalar, Scop, Stmt};
@@ -22,6 +23,7 @@ pub enum Technique {
     TimeTiles,
     Wavefront,
     Split,
+    Expansion,
 }
 
 pub struct Recast {
@@ -34,6 +36,7 @@ pub struct Recast {
     pub pieces: Vec<Piece>,
     /// Pieces between which no value of a scalar flows get copies of it. This gives their originals.
     pub twins: BTreeMap<Scalar, Scalar>,
+    pub expansion: Option<Expansion>,
 }
 
 pub struct Piece {
@@ -74,7 +77,7 @@ impl Recast {
         for scalar in outer.locals(&group, depth) {
             scop.scopes[scalar].splice(depth..depth, loops.iter().copied());
         }
-        Ok(Recast { technique, scop, loops, pieces, twins: BTreeMap::new() })
+        Ok(Recast { technique, scop, loops, pieces, twins: BTreeMap::new(), expansion: None })
     }
 
     /// Lets the loop over `old` count in `new`, where `old = value`.
@@ -106,7 +109,22 @@ impl Recast {
         let mut conflicts = Vec::new();
         for conflict in open {
             for (source, sink) in of(conflict.source).cartesian_product(of(conflict.sink)) {
-                let ends = [source.relation.in_copy(SOURCE), sink.relation.in_copy(SINK), within.clone()];
+                let still_meet =
+                    match self.expansion.as_ref().filter(|each| Some(each.array) == conflict.array) {
+                        Some(Expansion { pieces, row, .. }) => {
+                            match [source, sink].map(|end| pieces.contains(&end.id)) {
+                                [true, true] => Cond::equal(row.in_copy(SOURCE), row.in_copy(SINK)),
+                                ends => (ends == [false, false]).into(),
+                            }
+                        }
+                        None => Cond::TRUE,
+                    };
+                let ends = [
+                    source.relation.in_copy(SOURCE),
+                    sink.relation.in_copy(SINK),
+                    still_meet,
+                    within.clone(),
+                ];
                 let pairs = conflict.pairs.and(&Cond::all(ends));
                 if !pairs.is_empty()? {
                     conflicts.push(Conflict { source: source.id, sink: sink.id, pairs, ..conflict.clone() });

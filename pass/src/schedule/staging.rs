@@ -21,8 +21,10 @@ use crate::model::{Cell, Element, Expr, Stmt};
 use crate::refusal::Result;
 use crate::target::CACHE_LINE;
 
-/// A long loop is staged so many steps at a time.
-pub const CHUNK: i128 = 32;
+/// A long loop is staged so many squares at a time.
+pub const CHUNK: i128 = 4;
+/// How many columns apart the accesses of a strip may be.
+const MAX_GAP: i128 = 16;
 /// The most columns in a window.
 pub const MAX_WINDOW: i128 = 128;
 /// How many rows apart the accesses of a strip may be.
@@ -79,7 +81,7 @@ fn strips<'a>(walk: &Walk<'_, 'a>, node: &Schedule) -> Vec<Strip<'a>> {
             };
             let near = (-MAX_SHIFT..=MAX_SHIFT).filter_map(|shift| Some((shift, gap(shift)?)));
             near.min_by_key(|(_, gap)| gap.abs()).filter(|(_, gap)| {
-                gap.abs() <= CHUNK / 2 && (strip.element.base, strip.element.ty) == (element.base, element.ty)
+                gap.abs() <= MAX_GAP && (strip.element.base, strip.element.ty) == (element.base, element.ty)
             })
         };
         match strips.iter_mut().find_map(|strip| Some((joins(strip)?, strip))) {
@@ -123,18 +125,20 @@ impl Strip<'_> {
         let [row, column] = [(); 2].map(|()| walk.lowering.setting.new_counter());
         let visible = [&at.bound[..], &[row, column]].concat();
         // [params] -> { [bound, row, column] : a member touches this place }
-        let places = |keep: &dyn Fn(&Member) -> bool| {
+        let places = |keep: &dyn Fn(&Member) -> bool, domain: &dyn Fn(&Set) -> Set| {
             let of = |member: &Member| {
                 let place =
                     [Cond::equal(row, Poly::from(lanes) + member.shift), Cond::equal(column, &member.column)];
-                at.restrict(&walk.statement(member.used.0).domain)
-                    .and(&Cond::all(place))
-                    .project_onto(&visible)
+                domain(&walk.statement(member.used.0).domain).and(&Cond::all(place)).project_onto(&visible)
             };
             self.members.iter().filter(|member| keep(member)).map(of).reduce(|a, b| a.union(&b).simplify())
         };
-        let read = places(&|member| walk.statement(member.used.0).reads(member.used.1));
-        let written = places(&|member| walk.statement(member.used.0).target == *member.used.1);
+        let is_read = |member: &Member| walk.statement(member.used.0).reads(member.used.1);
+        let is_written = |member: &Member| walk.statement(member.used.0).target == *member.used.1;
+        let [read, written] = [&is_read as &dyn Fn(&Member) -> bool, &is_written]
+            .map(|keep| places(keep, &|domain| at.restrict(domain)));
+        // What other tiles read may be copied too, and that leaves fewer squares in need of a mask.
+        let readable = places(&is_read, &|domain| domain.intersect(&walk.lowering.scop.context));
         let all =
             read.iter().chain(&written).cloned().reduce(|a, b| a.union(&b)).expect("a strip has a member");
 
@@ -157,7 +161,7 @@ impl Strip<'_> {
         {
             return Ok(None);
         }
-        for places in read.iter().chain(&written) {
+        for places in readable.iter().chain(&written) {
             if !is_maskable(&places.to_cond()?, &[]) {
                 return Ok(None);
             }
@@ -181,11 +185,10 @@ impl Strip<'_> {
         let (home, window_place) =
             (walk.lowering.operand(&Cell::Element(home)), in_window(row.into(), &column.into()));
 
-        let copy = |places: &Option<Set>, is_in: bool| -> Result<Code> {
-            let Some(places) = places else { return Ok(Code::NOTHING) };
-            let Some((from, to)) = at.range(column, &[places])? else { return Ok(Code::NOTHING) };
-            let shifts =
-                self.members.iter().filter(|m| is_in || walk.statement(m.used.0).target == *m.used.1);
+        let copy = |needed: &Option<Set>, allowed: &Option<Set>, is_in: bool| -> Result<Code> {
+            let (Some(needed), Some(places)) = (needed, allowed) else { return Ok(Code::NOTHING) };
+            let Some((from, to)) = at.range(column, &[needed])? else { return Ok(Code::NOTHING) };
+            let shifts = self.members.iter().filter(|m| is_in || is_written(m));
             let (least, most) = shifts.map(|member| member.shift).minmax().into_option().expect("a member");
             let [top, left] = [(); 2].map(|()| walk.lowering.setting.new_counter());
             let bands = at.tiles_between(row, top, (&first + least, &first + (length - 1 + most)), width);
@@ -214,7 +217,7 @@ impl Strip<'_> {
             let body = Code::Sequence(vec![ahead, walk.confine(assign, places, &squares.inside, !is_in)?]);
             Ok(bands.finished(1, squares.finished(1, body)))
         };
-        let copies = [copy(&read, true)?, copy(&written, false)?];
+        let copies = [copy(&read, &readable, true)?, copy(&written, &written, false)?];
         for member in &self.members {
             walk.moved
                 .insert(member.used.1.clone(), in_window(Poly::from(lanes) + member.shift, &member.column));

@@ -19,10 +19,13 @@ use super::plan::{Access, Assign, Axis, Code, Operand, Register, Tile};
 use super::scan::Position;
 use super::staging;
 use super::tree::{Lanes, Schedule};
+use super::work::span;
 use crate::ir::Type;
 use crate::math::{Cond, Counter, Poly, Set, SetExt};
-use crate::model::{Cell, Expr, Statement, Stmt, same_iteration};
+use crate::model::{Cell, Element, Expr, Statement, Stmt, same_iteration};
 use crate::refusal::Result;
+
+const STEPS_AHEAD: i128 = 16;
 
 /// One tile's way through the body.
 #[derive(Clone)]
@@ -149,15 +152,20 @@ impl<'a> Walk<'_, 'a> {
                 let domains = self.lowering.domains(&node.statements());
                 let steps = |walk: &Walk, at: &Position| {
                     Ok(match at.open(*counter, &domains)? {
-                        Some(steps) => steps.finished(1, walk.node(body, &steps.inside)?),
+                        Some(steps) => steps.finished(
+                            1,
+                            Code::Sequence(vec![walk.prefetches(node)?, walk.node(body, &steps.inside)?]),
+                        ),
                         None => Code::NOTHING,
                     })
                 };
                 if !body.loops().is_empty() || !staging::has_candidates(walk, node) {
                     return steps(walk, at);
                 }
-                let (first, size) =
-                    (self.lowering.setting.new_counter(), self.lowering.setting.size(staging::CHUNK, 11));
+                let (first, size) = (
+                    self.lowering.setting.new_counter(),
+                    self.lowering.setting.size(staging::CHUNK * i128::from(self.this.width.max(8)), 11),
+                );
                 let Some(chunks) = at.open_tiles(*counter, first, size, &domains)? else {
                     return Ok(Code::NOTHING);
                 };
@@ -166,6 +174,33 @@ impl<'a> Walk<'_, 'a> {
             }),
             _ => unreachable!("lanes hold only sequences, loops and statements"),
         }
+    }
+
+    /// For a long innermost loop that goes down columns, asks for the rows that it will soon reach.
+    fn prefetches(&self, node: &Schedule) -> Result<Code> {
+        let &[counter] = &node.loops()[..] else { return Ok(Code::NOTHING) };
+        let mut parts = Vec::new();
+        let is_column = |e: &Element| {
+            Stride::of(e, self.this.lanes) == Stride::Unit && Stride::of(e, counter) == Stride::Far
+        };
+        let columns = self
+            .uses(node)
+            .into_iter()
+            .filter_map(|(id, cell)| Some((id, cell.as_element().filter(|e| is_column(e))?)));
+        // To find a row of a table takes a load, which could fault.
+        for (id, element) in
+            columns.filter(|(_, e)| e.offset.split_row().0.is_none()).unique_by(|(_, e)| e.base)
+        {
+            let is_long =
+                span(counter, &self.statement(id).domain)?.is_none_or(|span| span > staging::MAX_WINDOW);
+            let ahead = Cell::Element(element.with(counter, &(Poly::from(counter) + STEPS_AHEAD)));
+            if let (true, None, Operand::Memory(access)) =
+                (is_long, &self.tile.rows, self.lowering.operand(&ahead))
+            {
+                parts.push(Code::Prefetch(access, self.tile.clone()));
+            }
+        }
+        Ok(Code::Sequence(parts))
     }
 
     /// Runs a loop with the cells that it does not move in registers.

@@ -178,6 +178,7 @@ pub fn threshold(scop: &Scop, setting: &Setting, schedule: &Schedule, trips: &Tr
         Schedule::Lanes(lanes) => Some((vec![lanes.lanes], REORDER_EXTENT, REORDER_ITERATIONS)),
         Schedule::Recast(recast, _) => Some(match recast.technique {
             Technique::Wavefront => (inner(2), WAVEFRONT_EXTENT, REORDER_ITERATIONS),
+            Technique::Expansion => (inner(3), 2 * REORDER_EXTENT, KERNEL_ITERATIONS),
             Technique::Blocks => (inner(2), 2 * REORDER_EXTENT, KERNEL_ITERATIONS),
             Technique::TimeTiles | Technique::Split => (inner(1), 2 * REORDER_EXTENT, REORDER_ITERATIONS),
         }),
