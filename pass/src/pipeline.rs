@@ -14,7 +14,7 @@ use crate::guard::{Demands, Guard};
 use crate::ir::{Block, Edge, Function};
 use crate::limits::Limit;
 use crate::math::Cond;
-use crate::model::{Chunks, Control, Kind, Premises, Rows, Scop};
+use crate::model::{Chunks, Control, Premises, Rows, Scop};
 use crate::options::Options;
 use crate::refusal::{Refusal, Result};
 use crate::region::{Cfg, Loop, Region, Returning};
@@ -239,11 +239,7 @@ impl Pipeline<'_> {
                     true => Cond::TRUE,
                     false => schedule::least_iterations(&loops, &domain, UNCHECKED_ITERATIONS)?,
                 };
-                Guard::new(
-                    function,
-                    &premises,
-                    &Demands { tests: vec![(Kind::Work, work)], values: Vec::new() },
-                )?
+                Guard::new(function, &premises, &Demands { work, tests: Vec::new(), values: Vec::new() })?
             }
         };
         Ok((premises, guard, removed, FastPath::Unchecked(edges, why)))

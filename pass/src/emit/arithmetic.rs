@@ -107,3 +107,16 @@ pub fn terms<'ctx>(
         .map(|(monomial, coefficient)| ((!monomial.is_one()).then(|| value(monomial)), coefficient))
         .collect()
 }
+
+/// A polynomial modulo `2^64`, given its atoms.
+pub fn wrapping<'ctx>(
+    b: &Builder<'_, 'ctx>,
+    poly: &Poly,
+    mut atom: impl FnMut(&Atom) -> Val<'ctx>,
+) -> Val<'ctx> {
+    let product = |monomial: &Monomial| {
+        let factors = monomial.atoms().map(&mut atom).collect_vec();
+        factors.into_iter().reduce(|x, y| b.binary(Op::Mul, x, y)).expect("a monomial has a factor")
+    };
+    sum(b, terms(poly, product), |op, left, right| b.binary(op, left, right))
+}

@@ -251,16 +251,7 @@ impl<'ctx> Arithmetic<'ctx> for Emitter<'_, 'ctx> {
                 }
                 if rest.is_zero() { term } else { b.binary(Op::Add, self.poly(&rest), term) }
             }
-            None => {
-                let terms = arithmetic::terms(poly, |monomial| {
-                    let factors = monomial.atoms().map(|atom| self.atom(atom)).collect_vec();
-                    factors
-                        .into_iter()
-                        .reduce(|x, y| b.binary(Op::Mul, x, y))
-                        .expect("a monomial has a factor")
-                });
-                arithmetic::sum(b, terms, |op, left, right| b.binary(op, left, right))
-            }
+            None => arithmetic::wrapping(b, poly, |atom| self.atom(atom)),
         };
         self.computed.insert(poly.clone(), value);
         value

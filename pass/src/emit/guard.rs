@@ -50,6 +50,7 @@ impl<'a, 'ctx> Prologue<'a, 'ctx> {
         for step in &self.nest.rewrite.guard.steps {
             let (kind, passes) = match step {
                 Step::Test(kind, cond) => (*kind, self.cond(cond)),
+                Step::Worthwhile(cond) => (Kind::Work, Rough(self).cond(cond)),
                 Step::Uniform(params) => {
                     self.uniform(params, failure(Verdict::Failed(Kind::Bounds)));
                     continue;
@@ -308,5 +309,23 @@ impl<'ctx> Arithmetic<'ctx> for Prologue<'_, 'ctx> {
         self.overflows
             .push(b.int(1, terms.iter().any(|&(_, coefficient)| i64::try_from(coefficient).is_err()).into()));
         arithmetic::sum(b, terms, |op, left, right| self.checked(op, left, right))
+    }
+}
+
+/// Arithmetic that wraps, for a test that proves nothing.
+struct Rough<'p, 'a, 'ctx>(&'p mut Prologue<'a, 'ctx>);
+
+impl<'ctx> Arithmetic<'ctx> for Rough<'_, '_, 'ctx> {
+    fn builder(&self) -> &Builder<'_, 'ctx> {
+        self.0.builder
+    }
+
+    fn variable(&mut self, atom: &Atom) -> Val<'ctx> {
+        self.0.variable(atom)
+    }
+
+    fn poly(&mut self, poly: &Poly) -> Val<'ctx> {
+        let b = self.0.builder;
+        arithmetic::wrapping(b, poly, |atom| self.atom(atom))
     }
 }

@@ -36,6 +36,9 @@ pub struct Guard {
 }
 
 pub enum Step {
+    /// There is enough work. Either answer is safe, so this comes first and may overflow: a small
+    /// call then pays one or two comparisons.
+    Worthwhile(Cond),
     /// These values are within `±2^BOUND_BITS`. Every other step relies on it for its own.
     Bounded(Vec<Monomial>),
     Test(Kind, Cond),
@@ -48,7 +51,8 @@ pub enum Step {
 
 /// What a fast path asks of its guard, beyond the premises of the model.
 pub struct Demands {
-    /// Such as the least amount of work.
+    /// The least amount of work.
+    pub work: Cond,
     pub tests: Vec<(Kind, Cond)>,
     /// Polynomials that it computes, and whose parameters must thus be bounded.
     pub values: Vec<Poly>,
@@ -143,6 +147,23 @@ impl Guard {
         let mut known = known_on_entry(premises, false)?;
         let (mut steps, mut bounded) = (Vec::new(), Vec::new());
         for &stage in contexts.0.keys() {
+            let is_due = |cond: &Cond| {
+                cond.polys()
+                    .into_iter()
+                    .map(|poly| params.poly_available_from(poly))
+                    .max()
+                    .unwrap_or_default()
+                    == stage
+            };
+            let work = demands.work.clone().into_conjuncts().into_iter().filter(is_due);
+            let (exact, rough): (Vec<Cond>, Vec<Cond>) = work.partition(compares_one_parameter);
+            let exact = simplify(&exact, &mut known)?;
+            steps.extend(
+                [exact, Cond::all(rough)]
+                    .into_iter()
+                    .filter(|cond| *cond != Cond::TRUE)
+                    .map(Step::Worthwhile),
+            );
             for (&(_, kind), conds) in groups.range((stage, Kind::Work)..=(stage, Kind::Overlap)) {
                 let cond = if kind == Kind::Overlap {
                     Cond::all(conds.clone())
@@ -203,6 +224,17 @@ fn test_of_row(premises: &Premises, projections: &[Cond], length: Param, stage: 
         parts.push(within_bounds(projection, params));
     }
     Some(Cond::all(parts))
+}
+
+/// Whether a condition is decided without arithmetic, so that later steps can rely on it.
+fn compares_one_parameter(cond: &Cond) -> bool {
+    let is_plain = |poly: &Poly| {
+        let variable = poly - poly.constant_term();
+        poly.constant_term() <= 0
+            && poly.constant_term() >= i64::MIN.into()
+            && Params::as_param(&variable).is_some()
+    };
+    cond.polys().into_iter().all(is_plain) && cond.polys().len() <= 1
 }
 
 /// Adds a step for the monomials of `values` that are known by `stage` and not yet bounded.

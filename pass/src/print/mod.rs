@@ -106,6 +106,7 @@ fn nest(page: &mut Page, source: &Source, function: &Function, rewrite: &Rewrite
         }
     });
     let step = |step: &Step| match step {
+        Step::Worthwhile(cond) => ("work".into(), names.cond(cond)),
         Step::Test(kind, cond) => (kind.to_string(), names.cond(cond)),
         Step::Uniform(params) => {
             let mut tests = params.iter().map(|(param, test)| match *test == Cond::FALSE {

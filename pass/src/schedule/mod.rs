@@ -123,9 +123,11 @@ pub fn schedule(scop: &Scop, setting: &Setting) -> Result<Scheduled> {
     if may_overflow(&plan, &numbered, setting) {
         return Err(Refusal::NoGain);
     }
-    let tests =
-        vec![(Kind::Work, work::threshold(scop, setting, &schedule, &facts.trips)?), (Kind::Shape, applies)];
-    let demands = Demands { tests, values: plan.exact_values().into_iter().cloned().collect() };
+    let demands = Demands {
+        work: work::threshold(scop, setting, &schedule, &facts.trips)?,
+        tests: vec![(Kind::Shape, applies)],
+        values: plan.exact_values().into_iter().cloned().collect(),
+    };
     Ok(Scheduled { schedule, plan, demands })
 }
 

@@ -237,7 +237,7 @@ impl Plan {
     pub fn exact_values(&self) -> Vec<&Poly> {
         let of_code = self.body.walk().into_iter().flat_map(|code| match code {
             Code::For(this) => vec![&this.low, &this.high],
-            Code::Shared(this) => [this.pays.polys(), vec![&this.low, &this.high]].concat(),
+            Code::Shared(this) => vec![&this.low, &this.high],
             Code::If(cond, ..) => cond.polys(),
             Code::Assign(assign) => {
                 let masks = assign.accesses().map(|access| &access.mask).chain([&assign.mask]);
@@ -248,11 +248,17 @@ impl Plan {
         of_code.chain(self.buffers.values().map(|buffer| &buffer.bytes)).collect()
     }
 
-    /// The offsets and indices, which matter only modulo `2^64`.
+    /// The offsets and indices, which matter only modulo `2^64`, and the tests that decide only speed.
     pub fn wrapping_values(&self) -> Vec<&Poly> {
         let offsets = self.body.assignments().flat_map(Assign::accesses).map(|access| &access.offset);
         let nodes = self.body.assignments().flat_map(|assign| assign.value.nodes());
+        let tests = self
+            .body
+            .walk()
+            .into_iter()
+            .flat_map(|code| if let Code::Shared(this) = code { this.pays.polys() } else { Vec::new() });
         offsets
+            .chain(tests)
             .chain(nodes.filter_map(|node| if let Node::Index(poly, _) = node { Some(poly) } else { None }))
             .collect()
     }

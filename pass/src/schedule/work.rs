@@ -8,7 +8,7 @@ use super::cost::Stride;
 use super::recast::Technique;
 use super::scan::Position;
 use super::tree::{Kernel, Schedule};
-use super::{Setting, cost};
+use super::{Setting, cost, staging};
 use crate::math::{Atom, Cond, Counter, Extreme, Monomial, Poly, Set, SetExt, bounds, range};
 use crate::model::{Scop, Stmt, same_iteration};
 use crate::refusal::Result;
@@ -99,7 +99,7 @@ fn extent(counter: Counter, domain: &Set) -> Result<Poly> {
     Ok(range(&counter.into(), domain)?.map_or_else(Poly::default, |range| range.high - range.low + 1))
 }
 
-/// That the box around `loops` in `domain` has at least so many points.
+/// That the box around `loops` in `domain` has at least so many points, unless that overflows.
 pub fn least_iterations(loops: &[Counter], domain: &Set, iterations: i128) -> Result<Cond> {
     Ok(least_product(loops.iter().map(|&counter| extent(counter, domain)).try_collect()?, iterations))
 }
@@ -110,16 +110,13 @@ fn least_product(extents: Vec<Poly>, least: i128) -> Cond {
         .filter_map(Poly::as_constant)
         .fold(1, |product, extent| (product * extent).clamp(0, least));
     let needed = (least + fixed - 1) / fixed.max(1);
-    let varying = extents.into_iter().filter(|extent| extent.as_constant().is_none()).collect_vec();
-    match &varying[..] {
+    // A sum stays whole as an atom, and is not multiplied out.
+    let factor = |extent: Poly| if extent.terms().count() > 1 { extent.greatest(0.into()) } else { extent };
+    match extents.into_iter().filter(|extent| extent.as_constant().is_none()).exactly_one() {
         _ if needed <= 1 => Cond::TRUE,
-        [only] => Cond::le(needed, only),
-        // Capped extents, and only the inner few, keep the product within the guard's bounds.
-        _ => {
-            let factors = varying.len().min(4);
-            let cap = needed.min(1 << (47 / factors.max(1)));
-            let capped = varying.into_iter().rev().take(factors).map(|extent| extent.least(cap.into()));
-            Cond::le(needed, capped.fold(Poly::from(1), |product, extent| product * extent))
+        Ok(only) => Cond::le(needed, only),
+        Err(several) => {
+            Cond::le(needed, several.map(factor).fold(Poly::from(1), |product, extent| product * extent))
         }
     }
 }
@@ -175,7 +172,18 @@ pub fn threshold(scop: &Scop, setting: &Setting, schedule: &Schedule, trips: &Tr
             let iterations = if in_place.is_some() { REORDER_ITERATIONS } else { KERNEL_ITERATIONS };
             Some((vec![*rows, *lanes, *reduction], KERNEL_EXTENT, iterations))
         }
-        Schedule::Lanes(lanes) => Some((vec![lanes.lanes], REORDER_EXTENT, REORDER_ITERATIONS)),
+        Schedule::Lanes(lanes) => {
+            // Rows that are turned both ways cost two whole squares, however short they are.
+            let loops = lanes.body.loops();
+            let writes_turned = |id: Stmt| {
+                scop.statements[id]
+                    .target
+                    .as_element()
+                    .is_some_and(|e| staging::is_wanted(e, lanes.lanes, &loops))
+            };
+            let steps = inner(usize::from(lanes.body.statements().into_iter().any(writes_turned)));
+            Some(([vec![lanes.lanes], steps].concat(), REORDER_EXTENT, REORDER_ITERATIONS))
+        }
         Schedule::Recast(recast, _) => Some(match recast.technique {
             Technique::Wavefront => (inner(2), WAVEFRONT_EXTENT, REORDER_ITERATIONS),
             Technique::Expansion => (inner(3), 2 * REORDER_EXTENT, KERNEL_ITERATIONS),
