@@ -1,8 +1,8 @@
 //! Loops that threads share, on the OpenMP runtime.
 //!
-//! The loop's range is cut into one *task* for each thread, and each task has scratch memory of its
-//! own. Threads take tasks until none is left, so a team of any size runs them all. Where work is
-//! uneven, a task is two runs from opposite ends, which balances any triangle.
+//! The loop's range is cut into a few *tasks* for each thread. Threads take tasks until none is left,
+//! so a team of any size runs them all, and a slow core takes fewer. Where work is uneven, the
+//! heavy end goes first. Each thread has its own scratch memory.
 //!
 //! `GOMP_parallel` is the entry point that both GCC's and LLVM's runtime have.
 
@@ -15,12 +15,16 @@ use super::code::{Emitter, Inputs};
 use super::{keeping_errno, outline};
 use crate::host::{Builder, Val};
 use crate::ir::Type;
+use crate::math::Extreme;
 use crate::schedule::plan::{Base, Register, Shared};
 
-/// The team shares an array of 8-byte slots: these two, four that describe the tasks, and the body's inputs.
+/// The team shares an array of 8-byte slots: these three, four that describe the tasks, and the body's inputs.
 const NEXT_TASK: usize = 0;
-const DOMAIN_ERROR: usize = 1;
-const READ_ONLY: usize = 2;
+const NEXT_THREAD: usize = 1;
+const DOMAIN_ERROR: usize = 2;
+const READ_ONLY: usize = 3;
+
+const MAX_TASKS_PER_THREAD: i128 = 8;
 
 /// How many threads a parallel region would have.
 pub fn available<'ctx>(b: &Builder<'_, 'ctx>) -> Val<'ctx> {
@@ -36,25 +40,39 @@ impl<'ctx> Emitter<'_, 'ctx> {
     pub fn shared(&mut self, this: &Shared) {
         let b = self.builder;
         let (low, high) = (self.poly(&this.low), self.poly(&this.high));
-        let tasks =
-            b.select(self.cond(&this.pays), self.threads.expect("the plan has threads"), b.int(64, 1));
+        let (pays, threads) = (self.cond(&this.pays), self.threads.expect("the plan has threads"));
+        let round = b.binary(Op::Mul, threads, b.int(64, this.least_task));
+        let rounds = b.binary(Op::Add, b.binary(Op::UDiv, b.binary(Op::Sub, high, low), round), b.int(64, 1));
+        let limits = [
+            ("llvm.umin", MAX_TASKS_PER_THREAD),
+            ("llvm.umax", if this.heavy_end.is_some() { 2 } else { 1 }),
+        ];
+        let rounds = limits.into_iter().fold(rounds, |rounds, (name, limit)| {
+            b.intrinsic(name, &[rounds.get_type()], &[rounds, b.int(64, limit)])
+        });
+        let is_shared = b.binary(Op::And, pays, b.compare(IntPredicate::UGT, threads, b.int(64, 1)));
+        let tasks = b.select(is_shared, b.binary(Op::Mul, threads, rounds), b.int(64, 1));
         // The length of a run, rounded up to the grain. It means nothing if the range is empty.
-        let runs = b.binary(Op::Mul, tasks, b.int(64, this.grain * if this.is_even { 1 } else { 2 }));
+        let runs = b.binary(Op::Mul, tasks, b.int(64, this.grain));
         let grains = b.binary(Op::Add, b.binary(Op::UDiv, b.binary(Op::Sub, high, low), runs), b.int(64, 1));
         let length = b.binary(Op::Mul, grains, b.int(64, this.grain));
 
         let inputs = self.captures();
         let entry = self.entry(this, self.body(this, &inputs), &inputs);
-        let values = chain([b.int(64, 0), b.int(64, 0), tasks, low, high, length], inputs).collect_vec();
+        let values = chain![[b.int(64, 0); READ_ONLY], [tasks, low, high, length], inputs].collect_vec();
         let slots = b.stack_slot(8 * values.len() as u64, "team");
         values.iter().enumerate().for_each(|(index, &value)| b.store(value, slot(b, slots, index), 8));
 
         let [team, alone, done] = ["team", "alone", "joined"].map(|name| b.block(name));
         b.require(b.compare(IntPredicate::SLE, low, high), done, "share");
-        b.branch(b.compare(IntPredicate::UGT, tasks, b.int(64, 1)), team, alone);
+        b.branch(is_shared, team, alone);
         b.enter(team);
-        let arguments =
-            [entry.as_global_value().as_pointer_value().into(), slots, b.int(32, 0), b.int(32, 0)];
+        let arguments = [
+            entry.as_global_value().as_pointer_value().into(),
+            slots,
+            b.cast(Op::Trunc, threads, Type::Int(32)),
+            b.int(32, 0),
+        ];
         keeping_errno(b, || b.call_library("GOMP_parallel", None, arguments.len(), &arguments));
         b.jump(done);
         b.enter(alone);
@@ -75,7 +93,7 @@ impl<'ctx> Emitter<'_, 'ctx> {
             .collect()
     }
 
-    /// `body(captures.., task, first, last)`, which tells whether a square root had a negative operand.
+    /// `body(captures.., thread, first, last)`, which tells whether a square root had a negative operand.
     fn body(&self, this: &Shared, captures: &[Val<'ctx>]) -> FunctionValue<'ctx> {
         let parameters =
             chain(captures.iter().map(Val::get_type), [self.builder.ty(Type::Int(64)); 3]).collect_vec();
@@ -102,12 +120,12 @@ impl<'ctx> Emitter<'_, 'ctx> {
             .flatten()
             .zip(&mut *received)
             .for_each(|(register, value)| *register = value);
-        let task = received.next().expect("the task is a parameter");
+        let thread = received.next().expect("the thread is a parameter");
         inner.counters.extend([this.first, this.last].into_iter().zip(received));
         for (buffer, scratch) in self.plan.buffers.iter().filter(|(_, scratch)| scratch.is_private) {
             let own = b.offset(
                 inner.inputs.bases[&Base::Buffer(buffer)],
-                b.binary(Op::Mul, task, inner.size_of(scratch)),
+                b.binary(Op::Mul, thread, inner.size_of(scratch)),
             );
             inner.inputs.bases.insert(Base::Buffer(buffer), own);
         }
@@ -139,21 +157,24 @@ impl<'ctx> Emitter<'_, 'ctx> {
         };
 
         let (next, done) = (b.block("next"), b.block("done"));
+        let thread = update(AtomicRMWBinOp::Add, NEXT_THREAD, b.int(64, 1));
         b.jump(next);
         b.enter(next);
         let task = update(AtomicRMWBinOp::Add, NEXT_TASK, b.int(64, 1));
         b.require(b.compare(IntPredicate::ULT, task, tasks), done, "task");
-        let opposite =
-            b.binary(Op::Sub, b.binary(Op::Add, tasks, tasks), b.binary(Op::Add, task, b.int(64, 1)));
-        for run in [task, opposite].into_iter().take(if this.is_even { 1 } else { 2 }) {
-            let first = b.binary(Op::Add, low, b.binary(Op::Mul, run, length));
-            b.require(b.compare(IntPredicate::SLE, first, high), next, "run");
-            let end = b.binary(Op::Add, first, b.binary(Op::Sub, length, b.int(64, 1)));
-            let last = b.intrinsic("llvm.smin", &[end.get_type()], &[end, high]);
-            let has_error =
-                b.call(body, &[inputs, &[task, first, last]].concat()).expect("the body has a result");
-            update(AtomicRMWBinOp::Or, DOMAIN_ERROR, b.cast(Op::ZExt, has_error, Type::Int(64)));
-        }
+        let run = match this.heavy_end {
+            Some(Extreme::Greatest) => b.binary(Op::Sub, tasks, b.binary(Op::Add, task, b.int(64, 1))),
+            _ => task,
+        };
+        let (first, finished) = (b.binary(Op::Add, low, b.binary(Op::Mul, run, length)), b.block("finished"));
+        b.require(b.compare(IntPredicate::SLE, first, high), finished, "run");
+        let end = b.binary(Op::Add, first, b.binary(Op::Sub, length, b.int(64, 1)));
+        let last = b.intrinsic("llvm.smin", &[end.get_type()], &[end, high]);
+        let has_error =
+            b.call(body, &[inputs, &[thread, first, last]].concat()).expect("the body has a result");
+        update(AtomicRMWBinOp::Or, DOMAIN_ERROR, b.cast(Op::ZExt, has_error, Type::Int(64)));
+        b.jump(finished);
+        b.enter(finished);
         b.jump(next);
         b.mark_loop(&[("llvm.loop.unroll.disable", None)]);
         b.enter(done);

@@ -34,7 +34,7 @@ pub fn simplify(
     let mut this = Simplifier { statements, scalars, results, context };
     this.forward_copies()?;
     this.merge_twins()?;
-    this.drop_repeats()?;
+    this.drop_overwritten()?;
     // One success can enable another: a stencil carries its neighbours through a chain of phis.
     let mut is_changing = true;
     while is_changing {
@@ -165,15 +165,14 @@ impl Simplifier<'_> {
         Ok(())
     }
 
-    /// Drops a store of a constant that the next statement repeats, as after a loop became a `memset`.
-    fn drop_repeats(&mut self) -> Result<()> {
+    /// Drops a store that the next statement overwrites unread, as after a loop became a `memset`.
+    fn drop_overwritten(&mut self) -> Result<()> {
         for index in (1..self.statements.len()).rev() {
             let [first, second] = [index - 1, index].map(|index| &self.statements[index]);
-            let is_repeat = (&first.loops, &first.target, &first.value)
-                == (&second.loops, &second.target, &second.value)
+            let is_overwritten = (&first.loops, &first.target) == (&second.loops, &second.target)
                 && second.cells().count() == 1
                 && first.effect.is_none();
-            if is_repeat && first.domain.intersect(self.context).is_subset(&second.domain)? {
+            if is_overwritten && first.domain.intersect(self.context).is_subset(&second.domain)? {
                 self.statements.remove(index - 1);
             }
         }

@@ -70,7 +70,7 @@ fn follow(scop: &Scop, schedule: &Schedule, open: &[Conflict], outer: &[Counter]
             covers(*statement, &[])?;
             demand(open.is_empty(), "runs dependent instances at once")
         }
-        Schedule::Kernel(Kernel { statement, rows, lanes, reduction, in_place }) => {
+        Schedule::Kernel(Kernel { statement, rows, lanes, reduction, in_place, .. }) => {
             covers(*statement, &[*rows, *lanes, *reduction])?;
             // Any other read may be packed long before, and misses what registers hold.
             demand(

@@ -31,7 +31,7 @@ impl Varies {
 }
 
 /// The register tile, and the blocks that keep its operands in cache.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Shape {
     pub rows: u32,
     pub vectors: u32,
@@ -86,10 +86,11 @@ pub fn find(
         Cell::Scalar(_) => Stride::Far,
     };
     let (rows, lanes) = if stride(first) < stride(second) { (second, first) } else { (first, second) };
-    let kernel = Kernel { statement: id, rows, lanes, reduction, in_place: None };
+    let kernel = Kernel { statement: id, rows, lanes, reduction, shape: Shape::default(), in_place: None };
     let shared =
         operands(scop, setting.function, &kernel).into_iter().map(|(_, varies)| varies).collect_vec();
-    Ok((shared.contains(&Varies::ROW_OPERAND) && shared.contains(&Varies::LANE_OPERAND)).then_some(kernel))
+    let is_product = shared.contains(&Varies::ROW_OPERAND) && shared.contains(&Varies::LANE_OPERAND);
+    Ok(is_product.then(|| Kernel { shape: shape(scop, setting, &kernel), ..kernel }))
 }
 
 /// What each node of the statement's expression changes with.
@@ -166,7 +167,7 @@ const ROW_SLIVER_BYTES: i128 = 12 << 10;
 const STACK_BYTES: i128 = 24 << 10;
 const MAX_ROWS: u32 = 6;
 
-pub fn shape(scop: &Scop, setting: &Setting, kernel: &Kernel) -> Shape {
+fn shape(scop: &Scop, setting: &Setting, kernel: &Kernel) -> Shape {
     let nodes = scop.statements[kernel.statement].value.nodes();
     let bytes = |index: usize| type_of(scop, setting.function, &nodes[index]).bytes().unwrap_or(1);
     let operands = operands(scop, setting.function, kernel);

@@ -247,6 +247,7 @@ impl Group<'_> {
                     (Stride::Unit, Some(inner)) if run(inner) > staging::MAX_WINDOW as f64 && !is_reused => {
                         cost::COLUMN
                     }
+                    (Stride::Unit, _) if is_windowed && is_reused => cost::CACHED,
                     (Stride::Unit, _) => Stride::Unit.cost(false),
                     _ if staging::is_wanted(element, this.lanes, &own)
                         && statement.when.is_empty()

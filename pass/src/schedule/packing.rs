@@ -57,7 +57,7 @@ const STEPS_AHEAD: i128 = 12;
 
 pub fn lower(lowering: &Lowering, kernel: &Kernel, at: &Position) -> Result<Code> {
     let statement = &lowering.scop.statements[kernel.statement];
-    let shape = kernel::shape(lowering.scop, lowering.setting, kernel);
+    let shape = kernel.shape;
     let [first_row, first_lane] = [(); 2].map(|()| lowering.setting.new_counter());
     let domain = at.restrict(&statement.domain);
     Builder {

@@ -3,7 +3,7 @@
 use cranelift_entity::{PrimaryMap, entity_impl};
 
 use crate::ir::Type;
-use crate::math::{Cond, Counter, Param, Poly};
+use crate::math::{Cond, Counter, Extreme, Param, Poly};
 use crate::model::{Expr, Node, Scalar, Scop, Stmt};
 
 /// A piece of scratch memory.
@@ -63,8 +63,10 @@ pub struct Shared {
     pub high: Poly,
     /// Runs are best a multiple of this long.
     pub grain: i128,
-    /// Runs of equal length have equal work.
-    pub is_even: bool,
+    /// A thread loses little by starting afresh after this many values.
+    pub least_task: i128,
+    /// Where the work lies, if runs of equal length differ in it.
+    pub heavy_end: Option<Extreme>,
     /// The work repays threads.
     pub pays: Cond,
     pub body: Box<Code>,

@@ -17,21 +17,28 @@ pub fn share(scop: &Scop, schedule: &Schedule, open: &[Conflict]) -> Result<Sche
     let is_inside =
         |conflict: &&Conflict| [conflict.source, conflict.sink].iter().all(|end| statements.contains(end));
     let open = &open.iter().filter(is_inside).cloned().collect_vec();
-    let candidates = match schedule {
+    // The counters that this node loops over for all its statements, outermost first.
+    let is_common =
+        |counter: &Counter| statements.iter().all(|&id| scop.statements[id].loops.contains(counter));
+    let candidates = schedule.walk().into_iter().flat_map(|node| match node {
         Schedule::Loop(counter, _) | Schedule::Tile(counter, ..) => vec![*counter],
-        Schedule::Kernel(kernel) => vec![kernel.rows],
+        Schedule::Kernel(kernel) => vec![kernel.lanes, kernel.rows],
         Schedule::Lanes(lanes) => lanes.axes(),
         _ => Vec::new(),
-    };
+    });
+    // The parts of a sequence each have their own best loop.
+    let candidates =
+        candidates.filter(is_common).unique().filter(|_| !matches!(schedule, Schedule::Sequence(_)));
     // A single loop has too little work to repay the threads each time that it runs.
     let has_inner_loops = match schedule {
         Schedule::Lanes(lanes) => lanes.rows.is_some() || !lanes.body.loops().is_empty(),
         Schedule::Loop(_, body) => {
             body.walk().iter().any(|node| !matches!(node, Schedule::Statement(_) | Schedule::Sequence(_)))
         }
+        Schedule::Statement(_) => false,
         _ => true,
     };
-    for counter in candidates.into_iter().filter(|_| has_inner_loops) {
+    for counter in candidates.filter(|_| has_inner_loops) {
         if is_independent(scop, schedule, counter, open)? {
             return Ok(Schedule::Threads(counter, Box::new(schedule.clone())));
         }

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 
+use super::kernel::Shape;
 use super::recast::Recast;
 use crate::math::Counter;
 use crate::model::Stmt;
@@ -34,6 +35,7 @@ pub struct Kernel {
     pub rows: Counter,
     pub lanes: Counter,
     pub reduction: Counter,
+    pub shape: Shape,
     /// The same loops without packing, for sizes that do not repay it.
     pub in_place: Option<Box<Schedule>>,
 }

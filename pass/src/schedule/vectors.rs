@@ -73,7 +73,9 @@ fn across(lowering: &Lowering, this: &Lanes, at: &Position, rows: Option<Axis>) 
         let tile = Tile { rows: rows.clone(), lanes };
         let code = Walk { lowering, this, tile, idle, moved: HashMap::new(), staged_bytes: 0 }
             .body(&tiles.inside)?;
-        parts.push(if is_edge { tiles.starting_at(rest.clone()) } else { tiles }.finished(1, code));
+        // Fewer trips let the processor predict the end of a plain vector loop.
+        let unroll = if !is_edge && rows.is_none() && this.body.loops().is_empty() { 2 } else { 1 };
+        parts.push(if is_edge { tiles.starting_at(rest.clone()) } else { tiles }.finished(unroll, code));
     }
     Ok(Code::Sequence(parts))
 }

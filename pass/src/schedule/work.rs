@@ -187,6 +187,8 @@ pub fn threshold(scop: &Scop, setting: &Setting, schedule: &Schedule, trips: &Tr
         Schedule::Recast(recast, _) => Some(match recast.technique {
             Technique::Wavefront => (inner(2), WAVEFRONT_EXTENT, REORDER_ITERATIONS),
             Technique::Expansion => (inner(3), 2 * REORDER_EXTENT, KERNEL_ITERATIONS),
+            // With two loops, only the far pieces gain, and these start after the first block.
+            Technique::Blocks if statement.loops.len() == 2 => (inner(2), IN_PLACE_EXTENT, KERNEL_ITERATIONS),
             Technique::Blocks => (inner(2), 2 * REORDER_EXTENT, KERNEL_ITERATIONS),
             Technique::TimeTiles | Technique::Split => (inner(1), 2 * REORDER_EXTENT, REORDER_ITERATIONS),
         }),
