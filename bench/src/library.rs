@@ -41,9 +41,9 @@ impl LoadedKernel {
 pub struct OpenBlas(Library);
 
 impl OpenBlas {
-    /// Loads OpenBLAS with one thread and a free choice of core. Call it before starting any thread.
+    /// Loads OpenBLAS with one thread and a free choice of core. Call it while no other thread runs.
     pub fn load() -> Result<Self> {
-        // SAFETY: no other thread exists to read the environment, and OpenBLAS is safe to initialise.
+        // SAFETY: no other thread is awake to read the environment, and OpenBLAS is safe to initialise.
         unsafe {
             env::remove_var("OPENBLAS_CORETYPE");
             env::remove_var("OPENBLAS_L2_SIZE");

@@ -16,7 +16,7 @@ mod suites;
 mod timing;
 mod variant;
 
-use std::fs;
+use std::{fs, panic, thread};
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
@@ -30,6 +30,12 @@ use options::Options;
 use variant::Variant;
 
 fn main() -> Result<()> {
+    // Polly packs its operands on the stack, and overflows the usual one.
+    let bench = thread::Builder::new().stack_size(1 << 28).spawn(run)?;
+    bench.join().unwrap_or_else(|panic| panic::resume_unwind(panic))
+}
+
+fn run() -> Result<()> {
     let options = Options::parse();
     let plan = options.plan()?;
 

@@ -78,7 +78,10 @@ impl<'ctx> Emitter<'_, 'ctx> {
 
     /// Loads lanes that are all one element or lie a few apart, without a gather.
     fn load_spaced(&mut self, access: &Access, spot: Spot<'_, 'ctx>) -> Option<Val<'ctx>> {
-        let (b, (_, width)) = (self.builder, spot.along.filter(|_| access.offset.split_row().0.is_none())?);
+        let (b, (_, width)) = (
+            self.builder,
+            spot.along.filter(|&(_, width)| width > 1 && access.offset.split_row().0.is_none())?,
+        );
         let stride = spot.stride(&access.offset);
         let spacing = stride
             .exact_div(access.ty.bytes()?)?
@@ -119,7 +122,7 @@ impl<'ctx> Emitter<'_, 'ctx> {
         let bytes = access.ty.bytes().expect("an element has a size");
         let (pointer, offset) = self.origin(access, spot, mask);
         match spot.stride(&offset).as_constant().filter(|_| !pointer.is_vector_value()) {
-            stride if spot.along.is_none() || stride == Some(bytes) => {
+            stride if (width == 1 && !pointer.is_vector_value()) || stride == Some(bytes) => {
                 (self.address(pointer, &spot.at(&offset)), mask, false)
             }
             Some(stride) if stride == -bytes => {

@@ -1,16 +1,17 @@
 //! From a schedule to a plan.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use itertools::Itertools;
 
 use super::plan::{Access, Assign, Base, Buffer, Code, Operand, Plan, Register, Shared, Tile};
 use super::scan::Position;
 use super::tree::{Kernel, Lanes, Schedule};
+use super::walk::Walk;
 use super::{Setting, cost, packing, vectors, work};
 use crate::math::{Atom, Cond, Counter, Extreme, Param, Poly, Set, SetExt, counters, range};
-use crate::model::{Cell, Scalar, Scop, Stmt};
+use crate::model::{Cell, Scop, Stmt};
 use crate::refusal::{Refusal, Result};
 
 #[derive(Clone)]
@@ -23,8 +24,8 @@ pub struct Lowering<'a> {
     pub plan: &'a RefCell<Plan>,
     /// The invariant test under which the code runs. Scratch memory is needed only then.
     pub selected: Cond,
-    /// The scalars that have become arrays, and the copies of scalars that stay in registers.
-    scalars: BTreeMap<Scalar, Operand>,
+    /// The cells that are not where the source has them.
+    pub moved: HashMap<Cell, Operand>,
     /// The buffer that stands in for an expanded array.
     expanded: Option<(Param, Buffer)>,
     is_in_thread: bool,
@@ -32,13 +33,16 @@ pub struct Lowering<'a> {
 
 /// The code for a schedule. The buffers that it needs are added to `plan`.
 pub fn lower(scop: &Scop, setting: &Setting, schedule: &Schedule, plan: &RefCell<Plan>) -> Result<Code> {
-    let (selected, scalars) = (Cond::TRUE, BTreeMap::new());
-    Lowering { root: scop, scop, setting, plan, selected, scalars, expanded: None, is_in_thread: false }
+    let (selected, moved) = (Cond::TRUE, HashMap::new());
+    Lowering { root: scop, scop, setting, plan, selected, moved, expanded: None, is_in_thread: false }
         .lower(schedule, &Position::outermost(&scop.context))
 }
 
 impl<'a> Lowering<'a> {
     pub fn operand(&self, cell: &Cell) -> Operand {
+        if let Some(moved) = self.moved.get(cell) {
+            return moved.clone();
+        }
         match cell {
             Cell::Element(element) => Operand::Memory(Access {
                 base: match self.expanded {
@@ -50,9 +54,7 @@ impl<'a> Lowering<'a> {
                 align: element.align,
                 mask: Cond::TRUE,
             }),
-            Cell::Scalar(scalar) => {
-                self.scalars.get(scalar).cloned().unwrap_or(Operand::Register(Register::Scalar(*scalar)))
-            }
+            Cell::Scalar(scalar) => Operand::Register(Register::Scalar(*scalar)),
         }
     }
 
@@ -98,9 +100,11 @@ impl<'a> Lowering<'a> {
             Schedule::Threads(counter, body) => this.threads(*counter, body, at)?,
             Schedule::Recast(recast, body) => {
                 let mut inner = Lowering { scop: &recast.scop, ..this.clone() };
-                let originals =
-                    recast.twins.iter().map(|(&twin, &of)| (twin, this.operand(&Cell::Scalar(of))));
-                inner.scalars.extend(originals);
+                let originals = recast
+                    .twins
+                    .iter()
+                    .map(|(&twin, &of)| (Cell::Scalar(twin), this.operand(&Cell::Scalar(of))));
+                inner.moved.extend(originals);
                 inner.expanded = recast.expansion.as_ref().map(|expansion| {
                     (
                         expansion.scratch,
@@ -117,6 +121,10 @@ impl<'a> Lowering<'a> {
                     _ => at.open(counter, &domains)?,
                 };
                 match header {
+                    Some(header) if body.is_straight() => {
+                        let run = |walk: &Walk| Ok(header.around(walk.lowering.lower(body, &header.inside)?));
+                        Walk::new(this, Tile::default(), Cond::FALSE).holding(node, at, run)?
+                    }
                     Some(header) => header.around(this.lower(body, &header.inside)?),
                     None => Code::NOTHING,
                 }
@@ -232,7 +240,7 @@ impl<'a> Lowering<'a> {
             }
             let base = Base::Buffer(self.plan.borrow_mut().add_buffer(size, self.is_in_thread));
             let access = Access { base, offset, ty, align: bytes as u32, mask: Cond::TRUE };
-            this.scalars.insert(scalar, Operand::Memory(access));
+            this.moved.insert(Cell::Scalar(scalar), Operand::Memory(access));
         }
         Ok(this)
     }

@@ -27,6 +27,7 @@ mod threads;
 mod time_tiles;
 mod tree;
 mod vectors;
+mod walk;
 mod wavefront;
 mod work;
 

@@ -14,7 +14,7 @@ use super::lanes::is_maskable;
 use super::plan::{Access, Assign, Axis, Base, Code, Operand, Tile};
 use super::scan::Position;
 use super::tree::Schedule;
-use super::vectors::Walk;
+use super::walk::Walk;
 use super::work::span;
 use crate::math::{Cond, Counter, Poly, Set, SetExt};
 use crate::model::{Cell, Element, Expr, Stmt};
@@ -58,17 +58,17 @@ pub fn has_candidates(walk: &Walk, node: &Schedule) -> bool {
     !strips(walk, node).is_empty()
 }
 
-fn strips<'a>(walk: &Walk<'_, 'a>, node: &Schedule) -> Vec<Strip<'a>> {
-    let (lanes, loops) = (walk.this.lanes, node.loops());
+fn strips<'a>(walk: &Walk<'a>, node: &Schedule) -> Vec<Strip<'a>> {
+    let (lanes, loops) = (walk.lanes().0, node.loops());
     let mut strips: Vec<Strip> = Vec::new();
     // Written rows come first, so that they are the ones to line up with the vectors.
     let uses = walk.uses(node).into_iter().sorted_by_key(|&(id, cell)| walk.statement(id).target != *cell);
-    for (id, cell) in uses.filter(|(_, cell)| !walk.moved.contains_key(cell)) {
+    for (id, cell) in uses.filter(|(_, cell)| walk.width() > 1 && !walk.lowering.moved.contains_key(cell)) {
         let Some(element) = cell.as_element().filter(|element| is_wanted(element, lanes, &loops)) else {
             continue;
         };
         if !walk.statement(id).when.is_empty()
-            || walk.this.rows.is_some_and(|(rows, _)| element.offset.mentions(rows))
+            || walk.tile.rows.as_ref().is_some_and(|rows| element.offset.mentions(rows.counter))
         {
             continue;
         }
@@ -121,7 +121,7 @@ impl Strip<'_> {
     /// Moves the members to a window, and returns the code that fills it and the code that empties it.
     fn stage(&self, walk: &mut Walk, node: &Schedule, at: &Position) -> Result<Option<[Code; 2]>> {
         let (lanes, first, length) = walk.lanes();
-        let (first, width, bytes) = (first.clone(), i128::from(walk.this.width), self.element.bytes());
+        let (first, width, bytes) = (first.clone(), i128::from(walk.width()), self.element.bytes());
         let [row, column] = [(); 2].map(|()| walk.lowering.setting.new_counter());
         let visible = [&at.bound[..], &[row, column]].concat();
         // [params] -> { [bound, row, column] : a member touches this place }
@@ -194,12 +194,11 @@ impl Strip<'_> {
             let bands = at.tiles_between(row, top, (&first + least, &first + (length - 1 + most)), width);
             let range = (from.greatest(low.clone()), to.least(&low + (window - 1)));
             let squares = bands.inside.tiles_between(column, left, range, width);
-            let (down, along) =
-                (Axis::new(row, top, walk.this.width), Axis::new(column, left, walk.this.width));
-            let square = Tile { rows: Some(down.clone()), lanes: Some((along.clone(), walk.this.width)) };
+            let (down, along) = (Axis::new(row, top, walk.width()), Axis::new(column, left, walk.width()));
+            let square = Tile { rows: Some(down.clone()), lanes: Some((along.clone(), walk.width())) };
             let (target, source, rows, lanes) =
                 if is_in { (&window_place, &home, along, down) } else { (&home, &window_place, down, along) };
-            let tile = Tile { rows: Some(rows), lanes: Some((lanes, walk.this.width)) };
+            let tile = Tile { rows: Some(rows), lanes: Some((lanes, walk.width())) };
             let statement = walk.lowering.source(self.members[0].used.0);
             let assign = Assign::new(target.clone(), Expr::read(source.clone()), tile, statement);
             // The processor's own prefetcher does not follow so many rows. Finding one in a table could fault.
@@ -219,7 +218,8 @@ impl Strip<'_> {
         };
         let copies = [copy(&read, &readable, true)?, copy(&written, &written, false)?];
         for member in &self.members {
-            walk.moved
+            walk.lowering
+                .moved
                 .insert(member.used.1.clone(), in_window(Poly::from(lanes) + member.shift, &member.column));
         }
         walk.staged_bytes = end;
@@ -235,7 +235,7 @@ impl Strip<'_> {
                 return Ok(false);
             }
             let place = |member: &Member, copy| {
-                [Poly::from(walk.this.lanes) + member.shift, member.column.clone()]
+                [Poly::from(walk.lanes().0) + member.shift, member.column.clone()]
                     .map(|poly| poly.in_copy(copy))
             };
             let is_one_place = member(other).map_or(Cond::FALSE, |other| {

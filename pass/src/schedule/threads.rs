@@ -32,9 +32,7 @@ pub fn share(scop: &Scop, schedule: &Schedule, open: &[Conflict]) -> Result<Sche
     // A single loop has too little work to repay the threads each time that it runs.
     let has_inner_loops = match schedule {
         Schedule::Lanes(lanes) => lanes.rows.is_some() || !lanes.body.loops().is_empty(),
-        Schedule::Loop(_, body) => {
-            body.walk().iter().any(|node| !matches!(node, Schedule::Statement(_) | Schedule::Sequence(_)))
-        }
+        Schedule::Loop(_, body) => !body.is_straight(),
         Schedule::Statement(_) => false,
         _ => true,
     };

@@ -108,6 +108,11 @@ impl Schedule {
         self.walk().into_iter().filter_map(counter).collect()
     }
 
+    /// Whether this node is only statements in a row.
+    pub fn is_straight(&self) -> bool {
+        self.walk().iter().all(|node| matches!(node, Schedule::Statement(_) | Schedule::Sequence(_)))
+    }
+
     pub fn holds(&self, statements: &[Stmt]) -> bool {
         let held = self.statements();
         statements.iter().all(|statement| held.contains(statement))
