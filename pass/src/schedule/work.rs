@@ -14,16 +14,29 @@ use crate::model::{Scop, Stmt, same_iteration};
 use crate::refusal::Result;
 use crate::target::CACHE_LINE;
 
+/// The least work for a schedule: the extent of the loops that it needs to be long, and iterations.
+#[derive(Clone, Copy)]
+struct Least {
+    extent: i128,
+    iterations: i128,
+}
+
+/// Lanes pay almost at once.
+const LANES: Least = Least { extent: 4, iterations: 128 };
+/// Another order pays once the data outgrows a few cache lines and the inner loop fills a vector. Rows
+/// that are turned both ways cost two whole squares, however short they are.
+const REORDERED: Least = Least { extent: 8, iterations: 512 };
+/// A register tile that reads its operands in place.
+const IN_PLACE: Least = Least { extent: 4, iterations: 512 };
 /// A kernel allocates and packs, and rounds up to whole tiles.
-const KERNEL_ITERATIONS: i128 = 4096;
-const KERNEL_EXTENT: i128 = 4;
+const PACKED: Least = Least { extent: 4, iterations: 4096 };
+/// Each piece of a block or a split has loops to set up.
+const PIECES: Least = Least { extent: 16, iterations: 2048 };
+/// A wavefront idles while it enters and leaves a row. A single row, or blocks of a matrix times a
+/// vector, gain little until there are several tiles.
+const LONG_ROWS: Least = Least { extent: 48, iterations: 512 };
 /// The scan of a table of rows tests each pair of them.
 const TABLE_EXTENT: i128 = 24;
-/// Another order pays once the data outgrows a few cache lines and the inner loop fills a vector.
-const REORDER_ITERATIONS: i128 = 512;
-const REORDER_EXTENT: i128 = 8;
-/// A wavefront idles while it enters and leaves a row.
-const WAVEFRONT_EXTENT: i128 = 48;
 /// Up to this extent, the operands of a kernel stay in cache without packing.
 const IN_PLACE_EXTENT: i128 = 64;
 /// So few rows, lanes or steps use a packed operand too seldom.
@@ -170,36 +183,34 @@ pub fn threshold(scop: &Scop, setting: &Setting, schedule: &Schedule, trips: &Tr
     let inner = |count: usize| statement.loops.iter().rev().take(count).copied().collect_vec();
     let demands = |node: &&Schedule| match node {
         Schedule::Kernel(Kernel { rows, lanes, reduction, in_place, .. }) => {
-            let iterations = if in_place.is_some() { REORDER_ITERATIONS } else { KERNEL_ITERATIONS };
-            Some((vec![*rows, *lanes, *reduction], KERNEL_EXTENT, iterations))
+            Some((vec![*rows, *lanes, *reduction], if in_place.is_some() { IN_PLACE } else { PACKED }))
         }
         Schedule::Lanes(lanes) => {
-            // Rows that are turned both ways cost two whole squares, however short they are.
-            let loops = lanes.body.loops();
-            let writes_turned = |id: Stmt| {
-                scop.statements[id]
-                    .target
-                    .as_element()
-                    .is_some_and(|e| staging::is_wanted(e, lanes.lanes, &loops))
-            };
-            let steps = inner(usize::from(lanes.body.statements().into_iter().any(writes_turned)));
-            Some(([vec![lanes.lanes], steps].concat(), REORDER_EXTENT, REORDER_ITERATIONS))
+            let loops = [lanes.body.loops(), lanes.rows.iter().map(|&(rows, _)| rows).collect()].concat();
+            let is_turned = |element| staging::is_wanted(element, lanes.lanes, &loops);
+            let mut targets =
+                lanes.body.statements().into_iter().filter_map(|id| scop.statements[id].target.as_element());
+            let is_square = lanes.rows.is_some() && lanes.body.is_straight();
+            Some(match is_square || targets.any(is_turned) {
+                true => ([vec![lanes.lanes], inner(2)].concat(), REORDERED),
+                false => (vec![lanes.lanes], LANES),
+            })
         }
-        Schedule::Recast(recast, _) => Some(match recast.technique {
-            Technique::Wavefront => (inner(2), WAVEFRONT_EXTENT, REORDER_ITERATIONS),
-            Technique::Expansion => (inner(3), 2 * REORDER_EXTENT, KERNEL_ITERATIONS),
-            // With two loops, only the far pieces gain, and these start after the first block.
-            Technique::Blocks if statement.loops.len() == 2 => (inner(2), IN_PLACE_EXTENT, KERNEL_ITERATIONS),
-            Technique::Blocks => (inner(2), 2 * REORDER_EXTENT, KERNEL_ITERATIONS),
-            Technique::TimeTiles | Technique::Split => (inner(1), 2 * REORDER_EXTENT, REORDER_ITERATIONS),
+        Schedule::Recast(recast, _) => Some(match (recast.technique, statement.loops.len()) {
+            (Technique::Wavefront, _) | (Technique::Blocks, 2) => (inner(2), LONG_ROWS),
+            (Technique::TimeTiles, 2) => (inner(1), LONG_ROWS),
+            (Technique::TimeTiles, _) => (Vec::new(), IN_PLACE),
+            (Technique::Expansion, _) => (inner(3), IN_PLACE),
+            (Technique::Blocks, _) => (inner(2), PIECES),
+            (Technique::Split, _) => (inner(1), PIECES),
         }),
         _ => None,
     };
     let counter =
         |node: &&Schedule| if let Schedule::Loop(counter, _) = node { Some(*counter) } else { None };
-    let plain =
-        || (path.iter().rev().find_map(counter).into_iter().collect(), REORDER_EXTENT, REORDER_ITERATIONS);
-    let (long, least_extent, iterations) = path.iter().find_map(demands).unwrap_or_else(plain);
+    let plain = || (path.iter().rev().find_map(counter).into_iter().collect(), REORDERED);
+    let (long, Least { extent: least_extent, iterations }) =
+        path.iter().find_map(demands).unwrap_or_else(plain);
 
     let has_tables =
         setting.premises.footprints.iter().any(|footprint| footprint.element.offset.split_row().0.is_some());
@@ -210,7 +221,7 @@ pub fn threshold(scop: &Scop, setting: &Setting, schedule: &Schedule, trips: &Tr
     let mut conds = vec![least_iterations(loops, &domain, iterations * narrowness)?];
     // The cost model has already weighed the loops that are known to be short.
     for &counter in long.iter().filter(|&&counter| trips.run(&[heaviest], counter) == cost::TYPICAL_TRIPS) {
-        conds.push(Cond::le(least_extent, extent(counter, &domain)?));
+        conds.push(Cond::le(least_extent * narrowness.min(2), extent(counter, &domain)?));
     }
     Ok(Cond::all(conds))
 }
