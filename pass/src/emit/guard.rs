@@ -75,7 +75,12 @@ impl<'a, 'ctx> Prologue<'a, 'ctx> {
                     )
                 }
             };
+            let block = b.current();
             self.require(passes, failure(Verdict::Failed(kind)));
+            // Beyond this test lies one long call, but a small call feels each spill and jump.
+            if matches!(step, Step::Worthwhile(_)) && self.nest.rewrite.is_rescheduled() {
+                b.favour_second(block);
+            }
         }
     }
 

@@ -128,7 +128,10 @@ impl<'ctx> Emitter<'_, 'ctx> {
             }
             let result = widen(values[&key(value.root(), row, vector)]);
             match target {
-                Operand::Memory(access) if assign.accesses().skip(1).all(|read| read.base != access.base) => {
+                // A large tile is stored as it is computed, if it can be, so that it needs few registers.
+                Operand::Memory(access)
+                    if rows > 1 && assign.accesses().skip(1).all(|read| read.base != access.base) =>
+                {
                     self.store(access, whole, result)
                 }
                 _ => results.push((whole, result)),

@@ -92,6 +92,11 @@ impl<'a, 'ctx> Builder<'a, 'ctx> {
         self.enter(next);
     }
 
+    /// Has LLVM favour the second way of the branch that ends `block`, in layout and in registers.
+    pub fn favour_second(&self, block: BasicBlock<'ctx>) {
+        metadata::weigh(raw::terminator(block.as_mut_ptr()), [1, 32]);
+    }
+
     /// Marks the loop that the current block's branch closes.
     pub fn mark_loop(&self, hints: &[(&str, Option<u32>)]) {
         metadata::mark_loop(raw::terminator(self.current().as_mut_ptr()), hints);

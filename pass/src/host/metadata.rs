@@ -1,4 +1,4 @@
-//! Loop marks and debug locations.
+//! Loop marks, branch weights and debug locations.
 
 use std::path::PathBuf;
 
@@ -51,6 +51,21 @@ pub fn is_marked(branch: Handle) -> bool {
         Some(llvm!(raw::string(LLVMGetMDString(first, &mut size), size as usize)))
     };
     loop_properties(branch).any(|property| name(property).as_deref() == Some(MARK))
+}
+
+/// Tells LLVM how often a branch goes each way.
+pub fn weigh(branch: Handle, weights: [u32; 2]) {
+    let (context, name) = (context(branch), "branch_weights");
+    let weight = |weight: u32| {
+        llvm!(LLVMValueAsMetadata(LLVMConstInt(LLVMInt32TypeInContext(context), weight.into(), 0)))
+    };
+    let mut parts = [
+        llvm!(LLVMMDStringInContext2(context, name.as_ptr().cast(), name.len())),
+        weight(weights[0]),
+        weight(weights[1]),
+    ];
+    let node = llvm!(LLVMMDNodeInContext2(context, parts.as_mut_ptr(), parts.len()));
+    llvm!(LLVMSetMetadata(branch, kind(branch, "prof"), LLVMMetadataAsValue(context, node)));
 }
 
 /// Gives a loop an identity of its own, with its properties, the mark, and these `(name, count)` hints.

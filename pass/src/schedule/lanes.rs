@@ -21,6 +21,8 @@ use crate::refusal::Result;
 
 /// Enough independent chains to hide the latency of an addition.
 const VECTORS: u32 = 4;
+/// A plain vector loop with so few nodes is all loop overhead unless it takes several vectors at once.
+const SHORT_BODY: usize = 8;
 /// The side of a cache tile for a transposition, in elements.
 const SQUARES: i128 = 64;
 /// A reduction that goes down columns takes this many rows at a time, which the prefetcher can follow.
@@ -122,12 +124,15 @@ impl Group<'_> {
     pub fn innermost(&self, lanes: Counter) -> Result<Option<Schedule>> {
         let width = self.width(false);
         let is_long = self.trips.run(self.members, lanes) >= f64::from(width);
+        let nodes: usize = self.statements().map(|statement| statement.value.nodes().len()).sum();
+        let vectors = (self.trips.run(self.members, lanes) as u32 / width)
+            .clamp(1, if nodes <= SHORT_BODY { VECTORS } else { 2 });
         let body = Box::new(Schedule::sequence(self.members.iter().copied().map(Schedule::Statement)));
         Ok((is_long && self.streams(lanes) && self.can_run(&[lanes])?).then_some(Schedule::Lanes(Lanes {
             rows: None,
             lanes,
             width,
-            vectors: 2,
+            vectors,
             body,
         })))
     }

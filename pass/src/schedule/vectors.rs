@@ -65,9 +65,7 @@ fn across(lowering: &Lowering, this: &Lanes, at: &Position, rows: Option<Axis>) 
         let tile = Tile { rows: rows.clone(), lanes: Some((Axis::new(this.lanes, first, length), width)) };
         let idle = if is_edge { Cond::lt(&high, this.lanes) } else { Cond::FALSE };
         let code = Walk::new(lowering, tile, idle).body(&this.body, &tiles.inside)?;
-        // Fewer trips let the processor predict the end of a plain vector loop.
-        let unroll = if is_plain && !is_edge { 2 } else { 1 };
-        parts.push(if is_edge { tiles.starting_at(rest.clone()) } else { tiles }.finished(unroll, code));
+        parts.push(if is_edge { tiles.starting_at(rest.clone()) } else { tiles }.finished(1, code));
     }
     Ok(Code::Sequence(parts))
 }
