@@ -1,10 +1,10 @@
 // Gemms that walk chunks of a slice or step flat indices get register tiles, as the plain one does.
 // RUN: %differential %s -march=native
 // RUN: %rustc -Copt-level=3 -Ccodegen-units=1 --crate-type=lib --emit=obj %s -o %t.o 2>&1 | FileCheck %s
-// CHECK-DAG: `kernel_exact` (register tiles)
-// CHECK-DAG: `kernel_chunks_mut` (register tiles)
-// CHECK-DAG: `kernel_chunks` (register tiles)
-// CHECK-DAG: `kernel_while` (register tiles)
+// CHECK-DAG: `kernel_exact` ({{.*}}register tiles)
+// CHECK-DAG: `kernel_chunks_mut` ({{.*}}register tiles)
+// CHECK-DAG: `kernel_chunks` ({{.*}}register tiles)
+// CHECK-DAG: `kernel_while` ({{.*}}register tiles)
 #[path = "../fresh/Inputs/harness.rs"]
 mod harness;
 use harness::{data, run};

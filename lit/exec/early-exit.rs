@@ -5,9 +5,7 @@
 // REQUIRES: x86-64
 //
 // CHECK-LABEL: kernel_search:
-// CHECK:      .p2align 6
-// CHECK-NEXT: [[LOOP:.LBB[0-9_]+]]:
-// CHECK-NEXT: cmpl
+// CHECK:      .p2align 6{{[[:space:]]}}[[LOOP:.LBB[0-9_]+]]:{{[[:space:]]+}}cmpl
 // CHECK-NEXT: je
 // CHECK-NOT:  {{mov|lea|j}}
 // CHECK:      jne [[LOOP]]

@@ -7,8 +7,8 @@
 // CHECK-LABEL: rescheduled a nest in `by_columns`
 // CHECK:       code:
 // CHECK:       for (long i =
-// CHECK-NEXT:  for (long j =
-// CHECK-NEXT:  a[i*n + j] =
+// CHECK-NEXT:  for (long [[FIRST:t[0-9]+]] =
+// CHECK-NEXT:  each (j = [[FIRST]] + {{.*}}) a[i*n + j] =
 void by_columns(long n, float *a) {
   for (long j = 0; j < n; j++)
     for (long i = 0; i < n; i++)

@@ -12,3 +12,10 @@ pub struct Target {
     /// `malloc`, `free` and `errno` are there, and the function may call them.
     pub has_heap: bool,
 }
+
+impl Target {
+    /// How many vectors fill a cache line. The more, the less they gain, and the more their edges cost.
+    pub fn narrowness(self) -> i128 {
+        (CACHE_LINE / i128::from(self.vector_bytes.max(16))).max(1)
+    }
+}

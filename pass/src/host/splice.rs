@@ -224,7 +224,10 @@ impl<'ctx> Source<'ctx> {
                 });
             }
             for this in region.root.nest() {
-                metadata::mark_loop(raw::terminator(self.handles.blocks[this.latch]), &[]);
+                // The guard moves the original's code, and must not leave it in a worse place.
+                let alignment =
+                    this.inner_loops().next().is_none().then_some(("llvm.loop.align", Some(FETCH_BYTES)));
+                metadata::mark_loop(raw::terminator(self.handles.blocks[this.latch]), alignment.as_slice());
                 copy.mark(function, this);
             }
         }

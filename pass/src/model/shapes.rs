@@ -12,7 +12,7 @@ use itertools::Itertools;
 use num_integer::Integer;
 
 use super::scop::{Cell, Element, Statement};
-use crate::math::{Cond, Param, Poly, Set, SetExt, as_stride, range};
+use crate::math::{Cond, Monomial, Param, Poly, Set, SetExt, as_stride, range};
 use crate::refusal::{Refusal, Result};
 
 /// The strides of a written array in bytes, outermost first. The last is the element size.
@@ -33,7 +33,7 @@ pub fn recover(statements: &mut [Statement], context: &Set) -> Result<BTreeMap<P
             .collect_vec();
         shapes.insert(base, strides(&offsets, bytes));
     }
-    for statement in statements {
+    for statement in &mut *statements {
         let domain = statement.domain.intersect(context);
         let mut shaped = Vec::new();
         for cell in statement.cells() {
@@ -49,7 +49,39 @@ pub fn recover(statements: &mut [Statement], context: &Set) -> Result<BTreeMap<P
             |cell: &Cell| shaped.iter().find(|(old, _)| old == cell).map_or(cell, |(_, new)| new).clone();
         (statement.target, statement.value) = (shape(&statement.target), statement.value.map_reads(&shape));
     }
+    for (&base, strides) in shapes.iter().filter(|(_, strides)| strides.len() > 1) {
+        refuse_flat_sweeps(statements, base, &strides[strides.len() - 2], context)?;
+    }
     Ok(shapes)
+}
+
+/// A copy of a whole matrix in one loop would be one overlong row, and fail the guard in every call.
+/// Such a loop stays in one row, and ends at a size that neither the stride nor any true row knows.
+fn refuse_flat_sweeps(statements: &[Statement], base: Param, stride: &Poly, context: &Set) -> Result<()> {
+    let (mut row_sizes, mut sweeps) = (vec![stride.clone()], Vec::new());
+    let is_flat = |element: &Element| element.subscripts.iter().rev().skip(1).all(Poly::is_invariant);
+    let elements =
+        statements.iter().flat_map(|s| s.cells().filter_map(Cell::as_element).map(move |e| (s, e)));
+    let elements = elements.filter(|(_, element)| element.base == base).collect_vec();
+    let may_sweep = |element: &Element| is_flat(element) && !element.offset.is_invariant();
+    if !elements.iter().any(|(_, element)| may_sweep(element)) {
+        return Ok(());
+    }
+    for (statement, element) in elements {
+        let column = element.subscripts.last().expect("a shaped element has subscripts");
+        let end = range(column, &statement.domain.intersect(context))?.map(|range| range.high);
+        match may_sweep(element) {
+            true => sweeps.extend(end.map(|end| (statement.origin, end))),
+            false => row_sizes.extend(end),
+        }
+    }
+    let is_known = |(size, _): (&Monomial, i128)| {
+        size.is_one() || row_sizes.iter().any(|row| row.coefficient(size) != 0)
+    };
+    sweeps
+        .into_iter()
+        .find(|(_, end)| !end.terms().all(is_known))
+        .map_or(Ok(()), |(origin, _)| Err(Refusal::Shape(origin)))
 }
 
 fn strides(offsets: &[Poly], bytes: i128) -> Strides {

@@ -7,6 +7,7 @@ use super::dependences::{Dependence, Direction, Link};
 use super::lanes::{Group, is_lanewise};
 use super::planner::Choice;
 use super::tree::Schedule;
+use crate::ir::Type;
 use crate::math::Counter;
 use crate::refusal::Result;
 
@@ -36,10 +37,18 @@ impl Bands<'_> {
             carried.iter().all(|d| d.commutes) && statements().all(|s| is_lanewise(scop, setting, s));
         let work: f64 = statements().map(|statement| cost::arithmetic(setting.function, statement)).sum();
 
+        let is_integer =
+            statements().flat_map(cost::elements).all(|element| matches!(element.ty, Type::Int(_)));
         let latency = |dependence: &&Dependence| match dependence.link {
             Link::Update if !dependence.commutes => cost::RECURRENCE,
             // A mispredicted branch costs more than the chain, in any order.
-            Link::Neighbour if statements().all(|each| each.when.is_empty()) => cost::RECURRENCE + work / 2.0,
+            Link::Neighbour if statements().all(|each| each.when.is_empty()) => {
+                if is_integer {
+                    work / 4.0
+                } else {
+                    cost::RECURRENCE + work / 2.0
+                }
+            }
             _ => 0.0,
         };
         let wait = carried.iter().map(latency).fold(0.0, f64::max);

@@ -300,7 +300,8 @@ impl<'a> Planner<'a> {
         let cost = |&id: &Stmt| {
             let work =
                 cost::arithmetic(self.setting.function, &self.scop.statements[id]) * cost::VECTOR_OPERATION;
-            (cost::WAVEFRONT + work) * trips.instances(id, &self.loops(id)[depth..])
+            (cost::WAVEFRONT * (1.0 + self.setting.target.narrowness() as f64) / 2.0 + work)
+                * trips.instances(id, &self.loops(id)[depth..])
         };
         Ok(Some(Choice { schedule: around_pieces(recast, lanes), cost: group.iter().map(cost).sum() }))
     }

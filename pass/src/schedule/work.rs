@@ -12,7 +12,6 @@ use super::{Setting, cost, staging};
 use crate::math::{Atom, Cond, Counter, Extreme, Monomial, Poly, Set, SetExt, bounds, range};
 use crate::model::{Scop, Stmt, same_iteration};
 use crate::refusal::Result;
-use crate::target::CACHE_LINE;
 
 /// The least work for a schedule: the extent of the loops that it needs to be long, and iterations.
 #[derive(Clone, Copy)]
@@ -216,12 +215,13 @@ pub fn threshold(scop: &Scop, setting: &Setting, schedule: &Schedule, trips: &Tr
         setting.premises.footprints.iter().any(|footprint| footprint.element.offset.split_row().0.is_some());
     let loops = if let Some(Schedule::Kernel(_)) = path.last() { &long } else { &statement.loops };
     let (long, least_extent) = if has_tables { (loops, TABLE_EXTENT) } else { (&long, least_extent) };
-    // Narrow vectors gain less, and their edges cost more.
-    let narrowness = (CACHE_LINE / i128::from(setting.target.vector_bytes.max(16))).max(1);
+    let narrowness = setting.target.narrowness();
+    let least_extent =
+        if narrowness > 1 && least_extent < PIECES.extent { 2 * least_extent } else { least_extent };
     let mut conds = vec![least_iterations(loops, &domain, iterations * narrowness)?];
     // The cost model has already weighed the loops that are known to be short.
     for &counter in long.iter().filter(|&&counter| trips.run(&[heaviest], counter) == cost::TYPICAL_TRIPS) {
-        conds.push(Cond::le(least_extent * narrowness.min(2), extent(counter, &domain)?));
+        conds.push(Cond::le(least_extent, extent(counter, &domain)?));
     }
     Ok(Cond::all(conds))
 }
