@@ -6,6 +6,7 @@ TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 PLUGIN := $(TARGET)/release/libpolyguard.so
 VENV := $(TARGET)/venv
 LIT := lit
+JULIA := CARGO_TARGET_DIR=$(TARGET) scripts/julia.sh --startup-file=no --project=julia
 PYTHON := POLYGUARD_PLUGIN=$(PLUGIN) IDIOM_CRATES=$(TARGET)/idiom-crates PYTHONPATH=lit/support python3
 
 HOST_CXX := $(wildcard pass/src/host/*.cpp)
@@ -14,7 +15,7 @@ FORMATTED_C := $(HOST_CXX) $(shell find bench demo lit test-ir -name '*.[ch]' -o
 LOOSE_RUST := $(shell find bench/kernels lit -name '*.rs')
 SHELL_SCRIPTS := .ci/run $(wildcard */*.sh)
 
-.PHONY: build demo bench spellings idioms crates test lint unit lit
+.PHONY: build demo bench spellings idioms crates test lint unit lit julia julia-bench
 .NOTPARALLEL:
 
 # isl takes minutes to build for each Cargo profile, so everything uses --release.
@@ -36,7 +37,7 @@ idioms: setup-idioms build
 crates: setup-crates build
 	$(PYTHON) scripts/crates.py --output $(TARGET)/crates $(CRATES)
 
-test: lint build unit lit
+test: lint build unit lit julia
 
 lint: setup-test $(VENV)/installed
 	cargo fmt --all --check
@@ -54,6 +55,12 @@ unit: setup-test
 
 lit: setup-test build
 	lit-22 --succinct --verbose --param plugin=$(PLUGIN) --param output=$(TARGET)/lit $(LIT)
+
+julia: build
+	$(JULIA) julia/test/runtests.jl
+
+julia-bench: build
+	$(JULIA) julia/bench/run.jl
 
 setup-%:
 	@scripts/setup.sh $*

@@ -83,7 +83,7 @@ def main() -> None:
     parser.add_argument("builds", nargs="*", help="default: all")
     parser.add_argument("-k", "--kernels", help="a comma-separated list; default: all")
     parser.add_argument("--size", type=int, default=500)
-    parser.add_argument("--runs", type=int, default=3, help="the least of this many times counts")
+    parser.add_argument("--runs", type=int, default=30, help="the least of this many times counts")
     parser.add_argument("--march", default="native")
     parser.add_argument("--output", required=True, type=Path, help="the folder to build in")
     arguments = parser.parse_args()

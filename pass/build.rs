@@ -23,4 +23,6 @@ fn main() {
         .file(SOURCE)
         .compile("plugin");
     println!("cargo::rerun-if-changed={SOURCE}");
+    // Julia's older LLVM lacks some of the functions that the C++ calls, and never runs the C++.
+    println!("cargo::rustc-cdylib-link-arg=-Wl,-z,lazy");
 }

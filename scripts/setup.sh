@@ -21,7 +21,7 @@ case ${1-} in
   test)
     needs+=(
       llvm-22-tools:lit-22 clang-format-22:clang-format-22 clang-tidy-22:clang-tidy-22
-      shellcheck:shellcheck python3-venv:python-module:ensurepip "${idioms[@]}"
+      git:git shellcheck:shellcheck python3-venv:python-module:ensurepip "${idioms[@]}"
     )
     components=(rustfmt:fmt clippy:clippy)
     ;;

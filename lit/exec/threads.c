@@ -16,6 +16,9 @@
 #include <errno.h>
 #include <math.h>
 #include <sys/stat.h>
+#ifdef __SSE__
+#include <xmmintrin.h>
+#endif
 
 // libgomp's interface, since clang may have no omp.h.
 void GOMP_parallel(void (*)(void *), void *, unsigned, unsigned);
@@ -52,6 +55,29 @@ KERNEL void kernel_jacobi(ARRAY(double, a), ARRAY(double, b), i64 steps, i64 n, 
   }
 }
 
+// The threads get invariants that are wider than a word.
+// CHECK: `kernel_wide` ({{.*}}threads
+KERNEL void kernel_wide(ARRAY(double, c), ARRAY(const double, a), i64 n, i64 m) {
+  long double scale = (long double)n / 3, shift = (long double)m / 7;
+  FOR(i, n)
+    FOR(j, m)
+      AT2(c, m, i, j) = AT2(a, m, i, j) * scale + shift;
+}
+
+// The shared loop comes after a serial one that has held its sum in a register.
+// CHECK: `kernel_after_sum` ({{.*}}threads
+KERNEL void kernel_after_sum(ARRAY(double, a), ARRAY(const double, c), double *sums, i64 n) {
+  FOR(t, 3) {
+    double sum = 0;
+    FOR(i, n)
+      sum += AT(a, i) * AT(a, i);
+    sums[t] = sum;
+    FOR(i, n)
+      FOR(j, n)
+        AT(a, i) += AT2(c, n, i, j) / sums[t];
+  }
+}
+
 static void gemm(const char *name, i64 n, i64 m, i64 cut) {
   i64 len = n * MAX(n, m);
   double *c = reals(n * m), *a = reals(len);
@@ -74,6 +100,19 @@ static void roots(const char *name, i64 negative_row) {
   out.result = errno;
   forget_nan_bits(sums, N);
   report(name);
+}
+
+// The workers exist by now, with a floating-point mode of their own.
+static void flush_to_zero(void) {
+#ifdef __SSE__
+  enum { N = 150, SIZE = N * N };
+  double *c = reals(SIZE), *a = reals(SIZE);
+  FOR(at, SIZE)
+    c[at] = 0, a[at] = 1e-160;
+  _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
+  RUN("ok/flush-to-zero", OPAQUE(kernel_gemm)(c, SIZE, a, SIZE, N, N));
+  _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_OFF);
+#endif
 }
 
 enum { TEAM = 3, SIDE = 101, AREA = SIDE * SIDE };
@@ -116,6 +155,10 @@ int main(int argc, char **argv) {
     roots("ok/errno-stays", -1);
     roots("ok/errno-from-the-first-row", 0);
     roots("ok/errno-from-the-last-row", 400);
+    RUN("ok/wide", OPAQUE(kernel_wide)(reals(400 * 400), 400 * 400, reals(400 * 400), 400 * 400, 400, 400));
+    RUN("ok/after-sum",
+        OPAQUE(kernel_after_sum)(reals(400), 400, reals(400 * 400), 400 * 400, reals(3), 400));
+    flush_to_zero();
     RUN("ok/inside-a-parallel-region", GOMP_parallel(member, reals((1 + TEAM) * AREA), TEAM, 0));
   }
 }

@@ -14,24 +14,29 @@ use crate::{emit, print};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
     Rewrite,
-    /// Describes each nest on standard error, and changes nothing.
+    /// Describes each nest and changes nothing.
     Print,
 }
 
-/// Takes whether a nest was rewritten, the instruction to point at, and the text.
-pub type Remark<'a> = &'a dyn Fn(bool, LLVMValueRef, &str);
+/// How the pass speaks to its host.
+pub struct Listener<'a> {
+    /// Takes whether a nest was rewritten, the instruction to point at, and the text.
+    pub remark: &'a dyn Fn(bool, LLVMValueRef, &str),
+    /// Takes the description of all nests, if one was asked for.
+    pub describe: &'a dyn Fn(&str),
+}
 
 /// Returns whether the function may have changed.
-pub fn run(source: Source, options: Options, mode: Mode, remark: Remark) -> bool {
+pub fn run(source: Source, options: Options, mode: Mode, listener: &Listener) -> bool {
     if !source.is_candidate() {
         return false;
     }
     let first = source.first_instruction();
     let mut is_splicing = false;
-    contain(|| optimise(source, options, mode, remark, &mut is_splicing)).unwrap_or_else(|refusal| {
+    contain(|| optimise(source, options, mode, listener, &mut is_splicing)).unwrap_or_else(|refusal| {
         // Half a splice is not valid IR, and to go on with it could miscompile.
         assert!(!is_splicing, "polyguard: {refusal}");
-        remark(false, first, &format!("left a function as it is: {refusal}"));
+        (listener.remark)(false, first, &format!("left a function as it is: {refusal}"));
     });
     is_splicing
 }
@@ -40,7 +45,7 @@ fn optimise(
     mut source: Source,
     options: Options,
     mode: Mode,
-    remark: Remark,
+    &Listener { remark, describe }: &Listener,
     is_splicing: &mut bool,
 ) -> Result<()> {
     let target = source.target()?;
@@ -48,7 +53,7 @@ fn optimise(
     let cfg = Cfg::new(function);
     let outcomes = pipeline::plan(function, &cfg, target, options);
     if mode == Mode::Print || options.print {
-        eprint!("{}", print::function(&source, function, &outcomes));
+        describe(&print::function(&source, function, &outcomes));
     }
     if mode == Mode::Print {
         return Ok(());

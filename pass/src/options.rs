@@ -45,6 +45,14 @@ impl fmt::Display for UnknownOption {
     }
 }
 
+impl Options {
+    /// The options in `text`, and those in `POLYGUARD_OPTIONS`.
+    pub fn with_environment(text: &str) -> Result<Self, UnknownOption> {
+        format!("{text};{}", std::env::var_os("POLYGUARD_OPTIONS").unwrap_or_default().to_string_lossy())
+            .parse()
+    }
+}
+
 impl FromStr for Options {
     type Err = UnknownOption;
 

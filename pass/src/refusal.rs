@@ -42,6 +42,8 @@ pub enum Refusal {
     Exceeds(Limit),
     /// A fault in the pass.
     Internal(String),
+    /// The host could not take the result.
+    Host(String),
 }
 
 pub type Result<T> = std::result::Result<T, Refusal>;
@@ -60,7 +62,8 @@ impl Refusal {
             Pinned(value) | Opaque(value) | UnsupportedType(value) | DataDependent(value) => Some(value),
             Subscript(value) | Shape(value) | Clobber(value) => Some(value),
             GuardRepeats(value) | ConditionalRow(value) => Some(value),
-            Instrumented | Target | NeverPasses | NoGain | ColdChecks | Exceeds(_) | Internal(_) => None,
+            Instrumented | Target | NeverPasses | NoGain | ColdChecks | Exceeds(_) | Internal(_)
+            | Host(_) => None,
         }
     }
 }
@@ -112,6 +115,7 @@ impl fmt::Display for Refusal {
                 "its checks are outside its innermost loops or beside a call, and so cost next to nothing"
             }
             Refusal::Exceeds(limit) => return write!(f, "it needs more than {limit}"),
+            Refusal::Host(text) => text,
             Refusal::Internal(message) => return write!(f, "internal error: {message}"),
         })
     }

@@ -11,6 +11,7 @@ pub struct Target {
     pub vector_registers: u32,
     /// `malloc`, `free` and `errno` are there, and the function may call them.
     pub has_heap: bool,
+    pub is_x86: bool,
 }
 
 impl Target {

@@ -13,16 +13,20 @@ use itertools::{Itertools, chain};
 use super::arithmetic::Arithmetic;
 use super::code::{Emitter, Inputs};
 use super::{keeping_errno, outline};
-use crate::host::{Builder, Val};
+use crate::host::{Builder, Ty, Val};
 use crate::ir::Type;
 use crate::math::Extreme;
 use crate::schedule::plan::{Base, Register, Shared};
 
-/// The team shares an array of 8-byte slots: these three, four that describe the tasks, and the body's inputs.
+/// The team shares an array of 8-byte slots: these four, four that describe the tasks, and the body's inputs.
 const NEXT_TASK: usize = 0;
 const NEXT_THREAD: usize = 1;
 const DOMAIN_ERROR: usize = 2;
-const READ_ONLY: usize = 3;
+const FLOAT_MODE: usize = 3;
+const READ_ONLY: usize = 4;
+
+const SAVE_MODE: &str = "llvm.x86.sse.stmxcsr";
+const LOAD_MODE: &str = "llvm.x86.sse.ldmxcsr";
 
 const MAX_TASKS_PER_THREAD: i128 = 8;
 
@@ -34,6 +38,15 @@ pub fn available<'ctx>(b: &Builder<'_, 'ctx>) -> Val<'ctx> {
 
 fn slot<'ctx>(b: &Builder<'_, 'ctx>, slots: Val<'ctx>, index: usize) -> Val<'ctx> {
     b.offset(slots, b.int(64, 8 * index as i128))
+}
+
+/// Where the slot of each of these values is, and then where the last ends. A wide value takes several.
+fn places<'ctx>(b: &Builder<'_, 'ctx>, types: impl Iterator<Item = Ty<'ctx>>) -> Vec<usize> {
+    let ends = types.scan(0, |end, ty| {
+        *end += b.source.size_of(ty).div_ceil(8);
+        Some(*end)
+    });
+    chain([0], ends).collect()
 }
 
 impl<'ctx> Emitter<'_, 'ctx> {
@@ -60,9 +73,11 @@ impl<'ctx> Emitter<'_, 'ctx> {
         let inputs = self.captures();
         let entry = self.entry(this, self.body(this, &inputs), &inputs);
         let values = chain![[b.int(64, 0); READ_ONLY], [tasks, low, high, length], inputs].collect_vec();
-        let slots = b.stack_slot(8 * values.len() as u64, "team");
-        values.iter().enumerate().for_each(|(index, &value)| b.store(value, slot(b, slots, index), 8));
+        let places = places(b, values.iter().map(Val::get_type));
+        let slots = b.stack_slot(8 * places[values.len()] as u64, "team");
+        values.iter().zip(places).for_each(|(&value, place)| b.store(value, slot(b, slots, place), 8));
 
+        self.float_mode(b, SAVE_MODE, slot(b, slots, FLOAT_MODE));
         let [team, alone, done] = ["team", "alone", "joined"].map(|name| b.block(name));
         b.require(b.compare(IntPredicate::SLE, low, high), done, "share");
         b.branch(is_shared, team, alone);
@@ -82,6 +97,13 @@ impl<'ctx> Emitter<'_, 'ctx> {
 
         let errors = b.load(b.ty(Type::Int(64)), slot(b, slots, DOMAIN_ERROR), 8);
         self.note_domain_error(b.compare(IntPredicate::NE, errors, b.int(64, 0)));
+    }
+
+    /// Saves or loads the rounding mode and the treatment of denormals, which each thread has for itself.
+    fn float_mode(&self, b: &Builder<'_, 'ctx>, intrinsic: &str, address: Val<'ctx>) {
+        if self.nest.target.is_x86 && self.nest.target.vector_bytes > 0 {
+            b.call(b.declare_intrinsic(intrinsic, &[]), &[address]);
+        }
     }
 
     /// All that the body may read, with the arrays and buffers first.
@@ -114,6 +136,7 @@ impl<'ctx> Emitter<'_, 'ctx> {
         };
         let mut inner = Emitter::new(self.nest, b, self.scop, self.plan, inputs);
         inner.counters = self.counters.iter().map(|&(counter, _)| counter).zip(&mut *received).collect();
+        inner.registers = self.registers.clone();
         inner
             .registers
             .values_mut()
@@ -142,10 +165,8 @@ impl<'ctx> Emitter<'_, 'ctx> {
         b.locate(self.nest.anchor);
         let slots = function.get_first_param().expect("it has one parameter");
         let types = chain([b.ty(Type::Int(64)); 4], captures.iter().map(Val::get_type));
-        let values = types
-            .enumerate()
-            .map(|(index, ty)| b.load(ty, slot(b, slots, READ_ONLY + index), 8))
-            .collect_vec();
+        let load = |(ty, place)| b.load(ty, slot(b, slots, READ_ONLY + place), 8);
+        let values = types.clone().zip(places(b, types)).map(load).collect_vec();
         let (&[tasks, low, high, length], inputs) =
             values.split_first_chunk().expect("four slots describe the tasks");
         let update = |op, index, value: Val<'ctx>| -> Val<'ctx> {
@@ -157,6 +178,9 @@ impl<'ctx> Emitter<'_, 'ctx> {
         };
 
         let (next, done) = (b.block("next"), b.block("done"));
+        let own_mode = b.stack_slot(4, "mode");
+        self.float_mode(b, SAVE_MODE, own_mode);
+        self.float_mode(b, LOAD_MODE, slot(b, slots, FLOAT_MODE));
         let thread = update(AtomicRMWBinOp::Add, NEXT_THREAD, b.int(64, 1));
         b.jump(next);
         b.enter(next);
@@ -178,6 +202,7 @@ impl<'ctx> Emitter<'_, 'ctx> {
         b.jump(next);
         b.mark_loop(&[("llvm.loop.unroll.disable", None)]);
         b.enter(done);
+        self.float_mode(b, LOAD_MODE, own_mode);
         b.ret(None);
         assert!(b.finish(), "the verifier rejects a thread's entry");
         function

@@ -31,6 +31,12 @@ fn operands(node: Handle) -> Vec<Handle> {
     operands
 }
 
+pub fn copy(from: Handle, to: Handle, names: &[&str]) {
+    for (name, node) in names.iter().filter_map(|name| Some((name, attached(from, name)?))) {
+        llvm!(LLVMSetMetadata(to, kind(to, name), node));
+    }
+}
+
 pub fn is_invariant(load: Handle) -> bool {
     attached(load, "invariant.load").is_some()
 }

@@ -12,6 +12,7 @@
 #![allow(unsafe_code, reason = "LLVM's C API is unsafe to call")]
 
 mod build;
+mod julia;
 mod metadata;
 mod plugin;
 mod raw;
@@ -23,3 +24,12 @@ mod ssa;
 pub use build::{Builder, Ty, Val};
 pub use source::Source;
 pub use splice::{BlockCopy, Splice};
+
+/// A contained panic becomes a remark. This copy of `std` is the library's own, and so is the hook.
+fn silence_panics() {
+    std::panic::set_hook(Box::new(|panic| {
+        if std::env::var_os("POLYGUARD_BACKTRACE").is_some() {
+            eprintln!("{panic}\n{}", std::backtrace::Backtrace::force_capture());
+        }
+    }));
+}

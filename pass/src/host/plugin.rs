@@ -6,7 +6,7 @@ use inkwell::llvm_sys::prelude::{LLVMMetadataRef, LLVMValueRef};
 
 use super::Source;
 use super::source::Machine;
-use crate::driver::{self, Mode};
+use crate::driver::{self, Listener, Mode};
 use crate::options::Options;
 
 #[repr(C)]
@@ -57,12 +57,7 @@ impl Text {
 /// Exported from Rust, because a `cdylib` hides the symbols of its C++.
 #[unsafe(no_mangle)]
 extern "C" fn llvmGetPassPluginInfo() -> PassPluginLibraryInfo {
-    // A contained panic becomes a remark. This copy of `std` is the plugin's own, and so is the hook.
-    std::panic::set_hook(Box::new(|panic| {
-        if std::env::var_os("POLYGUARD_BACKTRACE").is_some() {
-            eprintln!("{panic}\n{}", std::backtrace::Backtrace::force_capture());
-        }
-    }));
+    super::silence_panics();
     PassPluginLibraryInfo {
         api_version: polyguard_plugin_api,
         name: c"polyguard".as_ptr(),
@@ -90,8 +85,7 @@ extern "C" fn polyguard_run(
     print: bool,
     has_complained: &mut bool,
 ) -> bool {
-    let environment = std::env::var_os("POLYGUARD_OPTIONS").unwrap_or_default();
-    let options = match format!("{};{}", options.to_string_lossy(), environment.to_string_lossy()).parse() {
+    let options = match Options::with_environment(&options.to_string_lossy()) {
         Ok(options) => options,
         Err(error) => {
             if !std::mem::replace(has_complained, true) {
@@ -106,5 +100,6 @@ extern "C" fn polyguard_run(
         let location = super::metadata::own_location(at).unwrap_or_default();
         (host.remark)(host.remarks, passed, at, location, Text::new(message));
     };
-    driver::run(source, options, if print { Mode::Print } else { Mode::Rewrite }, &remark)
+    let listener = Listener { remark: &remark, describe: &|text| eprint!("{text}") };
+    driver::run(source, options, if print { Mode::Print } else { Mode::Rewrite }, &listener)
 }

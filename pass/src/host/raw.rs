@@ -6,7 +6,7 @@ use std::iter::successors as chain;
 
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::*;
-use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, LLVMAttributeIndex};
+use inkwell::llvm_sys::{LLVMAtomicOrdering, LLVMAttributeFunctionIndex, LLVMAttributeIndex};
 
 pub type Handle = LLVMValueRef;
 pub type BlockHandle = LLVMBasicBlockRef;
@@ -32,9 +32,20 @@ pub unsafe fn string(data: *const c_char, size: usize) -> String {
     String::from_utf8_lossy(bytes).into_owned()
 }
 
+/// Frees a string that LLVM has allocated, and returns its text.
+pub fn take_message(message: *mut c_char) -> String {
+    let text = llvm!(std::ffi::CStr::from_ptr(message)).to_string_lossy().into_owned();
+    llvm!(LLVMDisposeMessage(message));
+    text
+}
+
 pub fn name(value: Handle) -> String {
     let mut size = 0;
     llvm!(string(LLVMGetValueName2(value, &mut size), size))
+}
+
+pub fn parameters(function: Handle) -> Vec<Handle> {
+    (0..llvm!(LLVMCountParams(function))).map(|index| llvm!(LLVMGetParam(function, index))).collect()
 }
 
 pub fn blocks(function: Handle) -> impl Iterator<Item = BlockHandle> {
@@ -98,6 +109,25 @@ pub fn add_incoming(phi: Handle, entries: impl IntoIterator<Item = (BlockHandle,
     }
 }
 
+/// Runs `build` with a builder that inserts before an instruction, with that one's source line.
+pub fn build_before<T>(instruction: Handle, build: impl FnOnce(LLVMBuilderRef) -> T) -> T {
+    let builder = llvm!(LLVMCreateBuilderInContext(LLVMGetTypeContext(LLVMTypeOf(instruction))));
+    llvm!(LLVMPositionBuilderBefore(builder, instruction));
+    let result = build(builder);
+    llvm!(LLVMDisposeBuilder(builder));
+    result
+}
+
+/// Puts an instruction that is in no block before another.
+pub fn insert_before(instruction: Handle, new: Handle) {
+    build_before(instruction, |builder| llvm!(LLVMInsertIntoBuilder(builder, new)));
+}
+
+/// Whether a load or store synchronises with nothing.
+pub fn is_unordered(access: Handle) -> bool {
+    llvm!(LLVMGetOrdering(access)) as u32 <= LLVMAtomicOrdering::LLVMAtomicOrderingUnordered as u32
+}
+
 /// Puts a phi that is in no block at the very start of one.
 pub type Prepend = extern "C" fn(BlockHandle, Handle);
 
@@ -109,6 +139,19 @@ pub fn new_phi(prepend: Prepend, block: BlockHandle, like: Handle) -> Handle {
     llvm!(LLVMDisposeBuilder(builder));
     prepend(block, phi);
     phi
+}
+
+/// The C API cannot change a phi's blocks, so this makes a new phi.
+pub fn rebuild_phi(prepend: Prepend, phi: Handle, incoming: Vec<(BlockHandle, Handle)>) -> Handle {
+    let new = new_phi(prepend, parent(phi), phi);
+    add_incoming(new, incoming);
+    if llvm!(LLVMCanValueUseFastMathFlags(phi)) != 0 {
+        llvm!(LLVMSetFastMathFlags(new, LLVMGetFastMathFlags(phi)));
+    }
+    let label = name(phi);
+    replace(phi, new);
+    llvm!(LLVMSetValueName2(new, label.as_ptr().cast(), label.len()));
+    new
 }
 
 pub fn poison(like: Handle) -> Handle {

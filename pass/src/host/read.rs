@@ -84,7 +84,7 @@ mod numeric {
     }
 }
 
-fn is_kind(ty: LLVMTypeRef, kind: LLVMTypeKind) -> bool {
+pub fn is_kind(ty: LLVMTypeRef, kind: LLVMTypeKind) -> bool {
     llvm!(numeric::LLVMGetTypeKind(ty)) == kind as u32
 }
 
@@ -148,7 +148,8 @@ impl Reader {
             Type::Pointer if is(LLVMIsAConstantPointerNull) => Def::Int(0),
             Type::Pointer if is(LLVMIsAGlobalVariable) => {
                 let may_be_absent = llvm!(LLVMGetLinkage(handle)) == LLVMLinkage::LLVMExternalWeakLinkage;
-                let size = self.size_of(llvm!(LLVMGlobalGetValueType(handle))).filter(|_| !may_be_absent);
+                let size =
+                    size_of(self.layout, llvm!(LLVMGlobalGetValueType(handle))).filter(|_| !may_be_absent);
                 Def::Global {
                     dereferenceable: size.unwrap_or(0) as u64,
                     constant: llvm!(LLVMIsGlobalConstant(handle)) != 0,
@@ -257,41 +258,43 @@ impl Reader {
         (def, operands)
     }
 
-    fn size_of(&self, ty: LLVMTypeRef) -> Option<i64> {
-        let has_size = llvm!(LLVMTypeIsSized(ty)) != 0 && is_ordinary(ty);
-        has_size.then(|| llvm!(LLVMABISizeOfType(self.layout, ty)) as i64)
-    }
-
-    /// A `getelementptr` in bytes.
     fn offset(&self, gep: Handle) -> Option<(Def, Vec<Handle>)> {
-        let all = raw::operands(gep);
-        let (mut operands, mut offset, mut scales) = (vec![all[0]], 0i64, Vec::new());
-        let mut ty = llvm!(LLVMGetGEPSourceElementType(gep));
-        for (depth, &index) in all[1..].iter().enumerate() {
-            read_type(llvm!(LLVMTypeOf(index))).int_width()?;
-            let constant =
-                present(llvm!(LLVMIsAConstantInt(index))).map(|int| llvm!(LLVMConstIntGetSExtValue(int)));
-            if depth > 0 && is_kind(ty, LLVMTypeKind::LLVMStructTypeKind) {
-                offset =
-                    offset.wrapping_add(llvm!(LLVMOffsetOfElement(self.layout, ty, constant? as u32)) as i64);
-                ty = llvm!(LLVMStructGetTypeAtIndex(ty, constant? as u32));
-                continue;
-            }
-            if depth > 0 {
-                ty = is_kind(ty, LLVMTypeKind::LLVMArrayTypeKind).then(|| llvm!(LLVMGetElementType(ty)))?;
-            }
-            let size = self.size_of(ty)?;
-            match constant {
-                Some(constant) => offset = offset.wrapping_add(constant.wrapping_mul(size)),
-                None => {
-                    operands.push(index);
-                    scales.push(size);
-                }
+        byte_offset(self.layout, gep).filter(|_| read_type(llvm!(LLVMTypeOf(gep))) == Type::Pointer)
+    }
+}
+
+fn size_of(layout: LLVMTargetDataRef, ty: LLVMTypeRef) -> Option<i64> {
+    let has_size = llvm!(LLVMTypeIsSized(ty)) != 0 && is_ordinary(ty);
+    has_size.then(|| llvm!(LLVMABISizeOfType(layout, ty)) as i64)
+}
+
+/// A `getelementptr` in bytes.
+pub fn byte_offset(layout: LLVMTargetDataRef, gep: Handle) -> Option<(Def, Vec<Handle>)> {
+    let all = raw::operands(gep);
+    let (mut operands, mut offset, mut scales) = (vec![all[0]], 0i64, Vec::new());
+    let mut ty = llvm!(LLVMGetGEPSourceElementType(gep));
+    for (depth, &index) in all[1..].iter().enumerate() {
+        read_type(llvm!(LLVMTypeOf(index))).int_width()?;
+        let constant =
+            present(llvm!(LLVMIsAConstantInt(index))).map(|int| llvm!(LLVMConstIntGetSExtValue(int)));
+        if depth > 0 && is_kind(ty, LLVMTypeKind::LLVMStructTypeKind) {
+            offset = offset.wrapping_add(llvm!(LLVMOffsetOfElement(layout, ty, constant? as u32)) as i64);
+            ty = llvm!(LLVMStructGetTypeAtIndex(ty, constant? as u32));
+            continue;
+        }
+        if depth > 0 {
+            ty = is_kind(ty, LLVMTypeKind::LLVMArrayTypeKind).then(|| llvm!(LLVMGetElementType(ty)))?;
+        }
+        let size = size_of(layout, ty)?;
+        match constant {
+            Some(constant) => offset = offset.wrapping_add(constant.wrapping_mul(size)),
+            None => {
+                operands.push(index);
+                scales.push(size);
             }
         }
-        (read_type(llvm!(LLVMTypeOf(gep))) == Type::Pointer)
-            .then_some((Def::Offset { offset, scales }, operands))
     }
+    Some((Def::Offset { offset, scales }, operands))
 }
 
 fn predicate(predicate: LLVMIntPredicate) -> Predicate {

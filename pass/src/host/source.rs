@@ -9,14 +9,14 @@ use inkwell::basic_block::BasicBlock;
 use inkwell::context::ContextRef;
 use inkwell::llvm_sys::LLVMLinkage;
 use inkwell::llvm_sys::core::*;
-use inkwell::llvm_sys::target::{LLVMGetModuleDataLayout, LLVMPointerSize};
+use inkwell::llvm_sys::target::{LLVMABISizeOfType, LLVMGetModuleDataLayout, LLVMPointerSize};
 use inkwell::module::{Linkage, Module};
-use inkwell::types::FunctionType;
+use inkwell::types::{AsTypeRef, FunctionType};
 use inkwell::values::{AsValueRef, FunctionValue};
 
 use super::raw::{self, Handle, llvm, present};
 use super::read::{Handles, read};
-use super::{Val, metadata};
+use super::{Ty, Val, metadata};
 use crate::ir::{Block, Function, Value};
 use crate::refusal::{Refusal, Result};
 use crate::target::Target;
@@ -32,8 +32,8 @@ pub struct Source<'ctx> {
 #[repr(C)]
 pub struct Machine {
     pub(super) prepend: raw::Prepend,
-    vector_bits: u32,
-    vector_registers: u32,
+    pub(super) vector_bits: u32,
+    pub(super) vector_registers: u32,
 }
 
 /// The string attribute of a function that this pass made.
@@ -98,7 +98,8 @@ impl<'ctx> Source<'ctx> {
         let text = |name| raw::string_attribute(self.raw(), name);
 
         // LLVM's preference for 256 bits on Intel's cores is for scattered loops, not for kernels.
-        let has_avx512 = triple.starts_with("x86_64") && self.machine.vector_registers == 32;
+        let is_x86 = triple.starts_with("x86_64");
+        let has_avx512 = is_x86 && self.machine.vector_registers == 32;
         let bits =
             if has_avx512 && text("prefer-vector-width").is_none() { 512 } else { self.machine.vector_bits };
         let has_vectors =
@@ -130,6 +131,7 @@ impl<'ctx> Source<'ctx> {
             vector_bytes: if has_vectors { bits / 8 } else { 0 },
             vector_registers: self.machine.vector_registers,
             has_heap,
+            is_x86,
         })
     }
 
@@ -147,15 +149,19 @@ impl<'ctx> Source<'ctx> {
         llvm!(Val::new(self.handles.values[value]))
     }
 
+    /// In bytes.
+    pub fn size_of(&self, ty: Ty<'ctx>) -> usize {
+        llvm!(LLVMABISizeOfType(LLVMGetModuleDataLayout(LLVMGetGlobalParent(self.raw())), ty.as_type_ref()))
+            as usize
+    }
+
     pub fn is_constant(&self, value: Value) -> bool {
         llvm!(LLVMIsConstant(self.handles.values[value])) != 0
     }
 
     /// A constant as LLVM prints it, without its type.
     pub fn constant_text(&self, value: Value) -> String {
-        let text = llvm!(LLVMPrintValueToString(self.handles.values[value]));
-        let whole = llvm!(CStr::from_ptr(text)).to_string_lossy().into_owned();
-        llvm!(LLVMDisposeMessage(text));
+        let whole = raw::take_message(llvm!(LLVMPrintValueToString(self.handles.values[value])));
         whole.split_once(' ').map_or(whole.clone(), |(_, rest)| rest.into())
     }
 

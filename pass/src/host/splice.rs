@@ -190,19 +190,6 @@ fn is_top_tested(function: &Function, this: &RegionLoop, edges: &BTreeSet<Edge>)
         && is_fork(this.latch)
 }
 
-/// The C API cannot change a phi's blocks, so this makes a new phi.
-fn rebuild_phi(prepend: raw::Prepend, phi: Handle, incoming: Vec<(BlockHandle, Handle)>) -> Handle {
-    let new = raw::new_phi(prepend, raw::parent(phi), phi);
-    raw::add_incoming(new, incoming);
-    if llvm!(LLVMCanValueUseFastMathFlags(phi)) != 0 {
-        llvm!(LLVMSetFastMathFlags(new, LLVMGetFastMathFlags(phi)));
-    }
-    let name = raw::name(phi);
-    raw::replace(phi, new);
-    llvm!(LLVMSetValueName2(new, name.as_ptr().cast(), name.len()));
-    new
-}
-
 impl<'ctx> Source<'ctx> {
     pub fn splice(mut self, function: &Function, splices: &[(&Region, Splice<'ctx>)]) {
         for (region, splice) in splices {
@@ -279,7 +266,7 @@ impl<'ctx> Source<'ctx> {
             if let Some(preheader) = splice.copy.preheader {
                 raw::add_incoming(splice.copy.values[&phi], [(preheader, first)]);
             }
-            self.handles.values[phi] = rebuild_phi(
+            self.handles.values[phi] = raw::rebuild_phi(
                 self.machine.prepend,
                 old,
                 fallback.map(|from| (from, first)).into_iter().chain(again).collect(),
@@ -302,7 +289,7 @@ impl<'ctx> Source<'ctx> {
             let (kept, lost): (Vec<_>, Vec<_>) =
                 raw::incoming(phi).into_iter().partition(|(from, _)| reachable.contains(from));
             if !lost.is_empty() {
-                rebuild_phi(self.machine.prepend, phi, kept);
+                raw::rebuild_phi(self.machine.prepend, phi, kept);
             }
         }
         raw::erase_blocks(&dead);

@@ -66,8 +66,7 @@ impl Printer<'_> {
     fn code(&self, page: &mut Page, scop: &Scop, code: &Code) {
         let names = self.names;
         let block = |page: &mut Page, heading: String, body: &Code| {
-            let is_compound =
-                matches!(body, Code::Sequence(parts) if parts.len() != 1) || matches!(body, Code::If(..));
+            let is_compound = !is_one_statement(body);
             page.under(if is_compound { heading + " {" } else { heading }, |page| {
                 self.code(page, scop, body)
             });
@@ -121,6 +120,7 @@ impl Printer<'_> {
                 let test = |(each, truth): &(Register, bool)| {
                     format!("if ({}{}) ", if *truth { "" } else { "!" }, register(each))
                 };
+                let mask = if let Operand::Register(_) = target { mask } else { &Cond::TRUE };
                 let (target, value) = (operand(target), self.expr(value, &operand));
                 page.line(format!(
                     "{}{}{target}{} = {value}; /* {statement} */",
@@ -210,6 +210,13 @@ impl Printer<'_> {
             });
         }
         texts.swap_remove(expr.root()).0
+    }
+}
+
+fn is_one_statement(code: &Code) -> bool {
+    match code {
+        Code::Sequence(parts) => matches!(&parts[..], [only] if is_one_statement(only)),
+        code => !matches!(code, Code::If(..)),
     }
 }
 

@@ -14,7 +14,7 @@ use super::cost::{self, Stride};
 use super::dependences::{Conflict, Link, SINK, SOURCE};
 use super::recast::{Recast, Technique, in_tile};
 use crate::math::{Cond, Counter, Extreme, Poly, SetExt, extreme};
-use crate::model::{Element, Scop, Statement, Stmt};
+use crate::model::{Element, Scalar, Scop, Statement, Stmt};
 use crate::refusal::Result;
 
 /// Deep enough for a kernel to repay its outputs' traffic, and short enough to keep the panels cheap.
@@ -105,7 +105,7 @@ struct Search<'a> {
     scop: &'a Scop,
     group: &'a [Stmt],
     open: &'a [Conflict],
-    locals: Vec<crate::model::Scalar>,
+    locals: Vec<Scalar>,
 }
 
 impl Search<'_> {

@@ -155,13 +155,15 @@ mod tests {
     use isl_bindings::Context;
 
     use super::*;
-    use crate::ir::{Type, Value};
+    use crate::ir::{Function, Type, Value};
     use crate::math::{Param, Poly, Set};
     use crate::model::{Cell, Element, Expr, Statement};
-    use crate::schedule::tree::Jam;
+    use crate::schedule::dependences::conflicts;
+    use crate::schedule::recast::{Technique, in_tile};
+    use crate::schedule::tree::Lanes;
 
     /// The verdict on a schedule of `a[i][j] = a[i - 1][j + shift]`, given its loops and statement.
-    fn verdict(shift: i128, schedule: impl Fn(Counter, Counter, Schedule) -> Schedule) -> String {
+    fn verdict(shift: i128, schedule: impl Fn(&Scop, [Counter; 2], Schedule) -> Schedule) -> String {
         let isl = Context::new(1_000_000);
         let [i, j] = [0, 1].map(Counter::new);
         let cell = |row: Poly, column: Poly| {
@@ -184,43 +186,73 @@ mod tests {
             effect: None,
             origin: Value::new(0),
         };
-        let statements = PrimaryMap::from_iter([statement]);
-        let scop = Scop {
-            statements,
-            scalars: PrimaryMap::new(),
-            results: Vec::new(),
-            context: Set::universe(&isl),
-        };
-        let schedule = schedule(i, j, Schedule::Statement(Stmt::new(0)));
-        check(&scop, &schedule, &Privacy::new())
+        let scop = Scop::new(vec![statement], PrimaryMap::new(), Vec::new(), Set::universe(&isl));
+        let function = Function { name: String::new(), blocks: PrimaryMap::new(), values: PrimaryMap::new() };
+        let schedule = schedule(&scop, [i, j], Schedule::Statement(Stmt::new(0)));
+        check(&scop, &schedule, &conflicts(&scop, &function).unwrap())
             .map_or_else(|refusal| refusal.to_string(), |()| "legal".into())
     }
 
     #[test]
     fn interchange_depends_on_the_distance() {
-        let interchange = |i, j, body| Schedule::nest(&[j, i], body);
+        let interchange = |_: &Scop, [i, j]: [Counter; 2], body| Schedule::nest(&[j, i], body);
         insta::assert_snapshot!(verdict(-1, interchange), @"legal");
         insta::assert_snapshot!(verdict(1, interchange), @"internal error: the schedule reverses a dependence");
     }
 
     #[test]
     fn tiles_need_forward_distances() {
-        let tiled = |i, j, body| Schedule::Tile(j, 8, Box::new(Schedule::nest(&[i, j], body)));
+        let tiled = |_: &Scop, [i, j]: [Counter; 2], body| {
+            Schedule::Tile(j, 8, Box::new(Schedule::nest(&[i, j], body)))
+        };
         insta::assert_snapshot!(verdict(0, tiled), @"legal");
         insta::assert_snapshot!(verdict(1, tiled), @"internal error: the schedule reverses a dependence");
     }
 
     #[test]
-    fn a_register_tile_must_not_read_what_it_writes() {
-        let jam = |rows, lanes, _| {
-            Schedule::Jam(Jam { statement: Stmt::new(0), rows: Some(rows), lanes, reductions: Vec::new() })
+    fn lanes_must_not_hold_dependent_instances() {
+        let lanes = |lanes, body| {
+            Schedule::Lanes(Lanes { rows: None, lanes, width: 4, vectors: 1, body: Box::new(body) })
         };
-        insta::assert_snapshot!(verdict(0, jam), @"internal error: the schedule reads an operand that its register tile writes");
+        let along_rows = |_: &Scop, [i, j]: [Counter; 2], body| Schedule::nest(&[i], lanes(j, body));
+        let down_columns = |_: &Scop, [i, j]: [Counter; 2], body| lanes(i, Schedule::nest(&[j], body));
+        insta::assert_snapshot!(verdict(0, along_rows), @"legal");
+        insta::assert_snapshot!(verdict(-1, down_columns), @"legal");
+        insta::assert_snapshot!(verdict(0, down_columns), @"internal error: the schedule runs dependent instances at once");
+    }
+
+    #[test]
+    fn threads_need_independent_iterations() {
+        let shared = |_: &Scop, [i, j]: [Counter; 2], body| {
+            Schedule::Threads(j, Box::new(Schedule::nest(&[i, j], body)))
+        };
+        insta::assert_snapshot!(verdict(0, shared), @"legal");
+        insta::assert_snapshot!(verdict(-1, shared), @"internal error: the schedule gives dependent instances to two threads");
+    }
+
+    #[test]
+    fn pieces_must_partition_their_source_and_keep_its_order() {
+        // Blocks of the phase `j + slope × i`, in two pieces: `i <= 50` and `second <= i`.
+        let blocks = |slope: i128, second: i128| {
+            move |scop: &Scop, [i, j]: [Counter; 2], _| {
+                let block = Counter::new(2);
+                let piece =
+                    |part| (Stmt::new(0), Cond::all([in_tile(&(Poly::from(i) * slope + j), block, 8), part]));
+                let cuts = vec![piece(Cond::le(i, 50)), piece(Cond::le(second, i))];
+                let recast = Recast::new(Technique::Blocks, scop, 0, vec![block], cuts).unwrap();
+                let pieces = Schedule::sequence(recast.group().into_iter().map(Schedule::Statement));
+                Schedule::Recast(recast.into(), Box::new(Schedule::nest(&[block, i, j], pieces)))
+            }
+        };
+        insta::assert_snapshot!(verdict(1, blocks(1, 51)), @"legal");
+        insta::assert_snapshot!(verdict(1, blocks(0, 51)), @"internal error: the schedule reverses a dependence");
+        insta::assert_snapshot!(verdict(1, blocks(1, 52)), @"internal error: the schedule loses instances of a statement");
+        insta::assert_snapshot!(verdict(1, blocks(1, 50)), @"internal error: the schedule runs an instance twice");
     }
 
     #[test]
     fn a_lost_loop_or_statement_is_noticed() {
-        insta::assert_snapshot!(verdict(0, |i, _, body| Schedule::nest(&[i], body)), @"internal error: the schedule does not match a statement's loops");
+        insta::assert_snapshot!(verdict(0, |_, [i, _], body| Schedule::nest(&[i], body)), @"internal error: the schedule does not match a statement's loops");
         insta::assert_snapshot!(verdict(0, |_, _, _| Schedule::Sequence(Vec::new())), @"internal error: the schedule does not run each statement once");
     }
 }

@@ -9,6 +9,7 @@ use super::dependences::Dependence;
 use super::lanes::Group;
 use super::planner::Choice;
 use super::tree::Schedule;
+use crate::math::Poly;
 use crate::model::Stmt;
 
 /// So many iterations share the arrays that their scalars become.
@@ -70,7 +71,7 @@ impl Distribution {
         let counter = scop.statements[members[0]].loops.get(depth).copied();
         let swept = |component: &Vec<Stmt>| {
             let arrays = component.iter().map(|&id| &scop.statements[id]).flat_map(|statement| {
-                let is_row = |offset: &crate::math::Poly| {
+                let is_row = |offset: &Poly| {
                     counter.is_some_and(|c| offset.mentions(c))
                         && statement.loops.iter().skip(depth + 1).any(|&c| offset.mentions(c))
                 };

@@ -7,10 +7,10 @@ use itertools::Itertools;
 
 use super::plan::{Access, Assign, Base, Buffer, Code, Operand, Plan, Register, Shared, Tile};
 use super::scan::Position;
-use super::tree::{Kernel, Lanes, Schedule};
+use super::tree::{Kernel, Schedule};
 use super::walk::Walk;
-use super::{Setting, cost, packing, vectors, work};
-use crate::math::{Atom, Cond, Counter, Extreme, Param, Poly, Set, SetExt, counters, range};
+use super::{Setting, cost, packing, threads, vectors, work};
+use crate::math::{Cond, Counter, Param, Poly, Set, range};
 use crate::model::{Cell, Scop, Stmt};
 use crate::refusal::{Refusal, Result};
 
@@ -165,33 +165,8 @@ impl<'a> Lowering<'a> {
         }
         let [first, last] = [(); 2].map(|()| self.setting.new_counter());
         let inside = at.share(counter, (first, last), (&low, &high));
-        // The grain and the least task. A kernel packs its other operand anew for each block of lanes anyway.
-        let cut = |node: &Schedule| match node {
-            Schedule::Lanes(lanes) if lanes.lanes == counter => {
-                Some([i128::from(lanes.vectors * lanes.width); 2])
-            }
-            Schedule::Lanes(Lanes { rows: Some((rows, length)), .. }) if *rows == counter => {
-                Some([i128::from(*length); 2])
-            }
-            Schedule::Kernel(each @ Kernel { shape, .. }) => {
-                let along_lanes = (each.lanes == counter).then_some([shape.lanes().into(), shape.lane_block]);
-                along_lanes.or((each.rows == counter).then_some([shape.rows.into(), 8 * shape.row_block]))
-            }
-            _ => None,
-        };
-        let [grain, least_task] =
-            body.walk().into_iter().filter_map(cut).max_by_key(|&[_, task]| task).unwrap_or([1, 1]);
-        // In a triangle, the counter bounds another loop.
-        let mut heavy_end = None;
-        for domain in &domains {
-            for cond in domain.to_cond()?.into_conjuncts() {
-                let free = counters(&cond).into_iter().filter(|c| !at.bound.contains(c)).collect_vec();
-                if let (Cond::NonNegative(poly), true) = (&cond, free.contains(&counter) && free.len() > 1) {
-                    let rises = poly.coefficient(&Atom::Counter(counter).into()) > 0;
-                    heavy_end = Some(if rises { Extreme::Greatest } else { Extreme::Least });
-                }
-            }
-        }
+        let ([grain, least_task], heavy_end) =
+            (threads::task_sizes(body, counter), threads::heavy_end(&domains, counter, at)?);
         Ok(Code::Shared(Shared {
             first,
             last,

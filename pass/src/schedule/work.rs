@@ -138,7 +138,7 @@ fn least_product(extents: Vec<Poly>, least: i128) -> Cond {
 pub fn is_small(scop: &Scop, setting: &Setting, kernel: &Kernel) -> Result<Cond> {
     let statement = &scop.statements[kernel.statement];
     let domain = statement.domain.intersect(&scop.context);
-    let within = |counter, most| Ok::<_, crate::refusal::Refusal>(Cond::le(extent(counter, &domain)?, most));
+    let within = |counter, most| Result::Ok(Cond::le(extent(counter, &domain)?, most));
     let (skinny, cached) = (setting.size(SKINNY_EXTENT, 2), setting.size(IN_PLACE_EXTENT, 6));
     // An operand that has to be turned is turned again for each tile of rows.
     if cost::elements(statement).any(|element| Stride::of(element, kernel.lanes) > Stride::Unit) {

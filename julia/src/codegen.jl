@@ -1,0 +1,89 @@
+# From a method instance to optimised bitcode, through the internals of Julia 1.12.
+
+const Compiler = Base.Compiler
+
+"What `jl_get_llvmf_defn` fills in."
+struct Unoptimised
+    llvm_module::Ptr{Cvoid}
+    llvm_function::Ptr{Cvoid}
+end
+
+struct Outcome
+    "`nothing` if no loop has changed."
+    bitcode::Union{Nothing,Vector{UInt8}}
+    report::String
+    "The bitcode holds the addresses of this code's constants, so it must outlive what is compiled from that."
+    source::Core.CodeInfo
+end
+
+"Infers a call. `nothing` if no single method takes it."
+function infer(@nospecialize(signature::Type), world::UInt)::Union{Nothing,Core.CodeInstance}
+    match = Base._which(signature; world, raise=false)
+    isnothing(match) && return nothing
+    interpreter = Compiler.NativeInterpreter(world)
+    return Compiler.typeinf_ext(interpreter, Base.specialize_method(match), Compiler.SOURCE_MODE_NOT_REQUIRED)
+end
+
+"A signature as the attribute `julia.fsig` spells it, with and without the function's module."
+function spellings(@nospecialize(signature::Type))::Tuple{String,String}
+    stream = IOStream("")
+    GC.@preserve stream begin
+        @ccall ios_mem(stream.handle::Ptr{Cvoid}, 0::Csize_t)::Ptr{Cvoid}
+        @ccall jl_static_show_func_sig(stream.handle::Ptr{Cvoid}, signature::Any)::Csize_t
+    end
+    text = read(seekstart(stream), String)
+    return text, replace(text, r"^.*?(?=[^.(]*\()" => "")
+end
+
+"Compiles a callee, and returns the address of its specialised entry point if it has one."
+function entry_point(callee::Core.CodeInstance, world::UInt)::Union{Nothing,Ptr{Cvoid}}
+    @ccall jl_compile_method_internal(Compiler.get_ci_mi(callee)::Any, world::UInt)::Any
+    flags, boxed, specialised = Ref{UInt8}(0), Ref(C_NULL), Ref(C_NULL)
+    @ccall jl_read_codeinst_invoke(
+        callee::Any, flags::Ref{UInt8}, boxed::Ref{Ptr{Cvoid}}, specialised::Ref{Ptr{Cvoid}}, 1::Cint
+    )::Cvoid
+    return specialised[] != C_NULL && isodd(flags[]) ? specialised[] : nothing
+end
+
+"Lists the addresses that `source` calls, by signature. Callees without one are left to dispatch."
+function link!(source::Core.CodeInfo, world::UInt)::Vector{Pair{String,Ptr{Cvoid}}}
+    addresses = Pair{String,Ptr{Cvoid}}[]
+    for statement in source.code
+        Meta.isexpr(statement, :invoke) && statement.args[1] isa Core.CodeInstance || continue
+        callee = statement.args[1]::Core.CodeInstance
+        instance, address = Compiler.get_ci_mi(callee), entry_point(callee, world)
+        if isnothing(address)
+            statement.args[1] = instance
+        else
+            foreach(text -> push!(addresses, text => address), spellings(instance.specTypes))
+        end
+    end
+    return addresses
+end
+
+function optimise(instance::Core.MethodInstance, known::Vector{Pair{String,String}}, world::UInt)::Outcome
+    source = Compiler.typeinf_code(Compiler.NativeInterpreter(world), instance, true)::Core.CodeInfo
+    addresses = link!(source, world)
+    # Only the second level of debug information names each callee's signature.
+    parameters = Base.CodegenParams(prefer_specsig=true, debug_info_kind=Cint(2), debug_info_level=Cint(2))
+    code = Ref(Unoptimised(C_NULL, C_NULL))
+    @ccall jl_get_llvmf_defn(
+        code::Ref{Unoptimised}, instance::Any, source::Any, false::Bool, false::Bool, parameters::Base.CodegenParams
+    )::Cvoid
+    (; llvm_module, llvm_function) = code[]
+    llvm_function == C_NULL && return Outcome(nothing, "Julia generates no code for the method.\n", source)
+
+    callees = Callee[Callee(pointer(text), address) for (text, address) in addresses]
+    names = Name[Name(pointer(path), pointer(text)) for (path, text) in known]
+    target = Base.JLOptions().cpu_target
+    is_native = target == C_NULL || unsafe_string(target) == "native"
+    job = Job(llvm_function, pointer(callees), length(callees), pointer(names), length(names), is_native, C_NULL, C_NULL)
+    run = OPTIMISE[]
+    # Other threads may collect garbage meanwhile.
+    GC.@preserve addresses callees known names job @ccall gc_safe = true LLVMOrcThreadSafeModuleWithModuleDo(
+        llvm_module::Ptr{Cvoid}, run::Ptr{Cvoid}, pointer_from_objref(job)::Ptr{Cvoid}
+    )::Ptr{Cvoid}
+    @ccall LLVMOrcDisposeThreadSafeModule(llvm_module::Ptr{Cvoid})::Cvoid
+    bitcode = job.bitcode == C_NULL ? nothing : take_buffer(job.bitcode)
+    return Outcome(bitcode, String(take_buffer(job.report)), source)
+end

@@ -1,0 +1,62 @@
+using PolyGuard, Random, Test
+
+Random.seed!(1)
+
+"The result of `f`, and what each guard decided meanwhile. The option `trace` prints that."
+function traced(f)
+    return mktemp() do path, io
+        result = redirect_stderr(f, io)
+        result, [found[1] for found in eachmatch(r"nest \d+: (.+)", read(path, String))]
+    end
+end
+
+"All that a call leaves behind. `===` on numbers compares bits."
+function outcome(f, arguments)
+    own = deepcopy(arguments)
+    result = try
+        f(own...)
+    catch error
+        sprint(showerror, error)
+    end
+    return map(contents, (result, own...))
+end
+
+contents(value) = value
+contents(array::AbstractArray) = collect(array)
+contents(view::SubArray) = collect(parent(view))
+
+same(a, b) = a === b
+same(a::Union{Array,Tuple}, b::Union{Array,Tuple}) = axes(a) == axes(b) && all(splat(same), zip(a, b))
+
+"Tests that two functions do the same, and returns the decisions of the first one's guards."
+function agree(guarded, plain, arguments...)
+    got, decisions = traced(() -> outcome(guarded, arguments))
+    @test same(got, outcome(plain, arguments))
+    return decisions
+end
+
+is_fast(decisions) = !isempty(decisions) && all(==("fast"), decisions)
+
+"Evaluates `f` while another thread collects garbage without pause, and reuses what it frees."
+function under_collection(f)
+    is_done = Threads.Atomic{Bool}(false)
+    collector = Threads.@spawn while !is_done[]
+        GC.gc(false)
+        foreach(n -> fill(NaN, n, n), (3, 13, 53, 70))
+        yield()
+    end
+    try
+        return f()
+    finally
+        is_done[] = true
+        wait(collector)
+    end
+end
+
+"Defines a method with the macro, and without it as `plain_<name>`."
+macro both(definition)
+    plain = deepcopy(definition)
+    call = PolyGuard.innermost_call(plain.args[1])
+    call.args[1] = Symbol(:plain_, call.args[1])
+    return esc(:(@polyguard($definition); $plain))
+end
