@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-const TECHNIQUES: &str = "register tiles,vectorised,unrolled and jammed,tiled,blocked,time tiles,wavefront,split at a pivot,threads";
+const TECHNIQUES: &str = "register tiles,vectorised,unrolled and jammed,tiled,blocked,time tiles,wavefront,split at a pivot,expanded,threads";
 
 #[test]
 fn generated_nests_agree_and_reach_every_technique() {

@@ -132,7 +132,7 @@ fn expand(
         Cell::Element(element) if element.base == array => Cell::Element(Element {
             base: scratch,
             offset: &row * &pitch + &element.offset - &bytes.low,
-            subscripts: [&[row.clone()], &element.subscripts[..]].concat(),
+            subscripts: std::iter::once(&row).chain(&element.subscripts).cloned().collect(),
             align: 1,
             ..element.clone()
         }),

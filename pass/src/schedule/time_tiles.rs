@@ -57,12 +57,12 @@ pub fn find(
     let locals = scop.locals(group, depth);
     let mut phases = vec![group.iter().map(|&id| (id, Poly::from(time))).collect::<BTreeMap<_, _>>()];
     for dimension in 0..sizes.len() - 1 {
+        let place = |id: Stmt| places[&id].get(dimension).expect("all places have one rank");
         // Each is `shift[to] >= shift[from] + need`, less the slope if the conflict spans steps.
         let mut needs = Vec::new();
         for conflict in open {
             let (source, sink) = (conflict.source, conflict.sink);
-            let distance =
-                places[&sink][dimension].in_copy(SINK) - places[&source][dimension].in_copy(SOURCE);
+            let distance = place(sink).in_copy(SINK) - place(source).in_copy(SOURCE);
             let is_local = conflict.scalar.is_some_and(|scalar| locals.contains(&scalar));
             for (side, from, to, sign) in
                 [(Extreme::Least, source, sink, -1), (Extreme::Greatest, sink, source, 1)]
@@ -81,7 +81,7 @@ pub fn find(
         else {
             return Ok(None);
         };
-        let phase = |&id: &Stmt| (id, &places[&id][dimension] + Poly::from(time) * slope + shifts[&id]);
+        let phase = |&id: &Stmt| (id, place(id) + Poly::from(time) * slope + shifts[&id]);
         phases.push(group.iter().map(phase).collect());
     }
 
