@@ -34,7 +34,7 @@ end
 "Where the library may be: as the user says, as `Pkg.build` left it, or in the checkout around this package."
 function library_paths()::Vector{String}
     haskey(ENV, "POLYGUARD_LIBRARY") && return [ENV["POLYGUARD_LIBRARY"]]
-    package = dirname(@__DIR__)
+    package = realpath(dirname(@__DIR__))
     target = get(ENV, "CARGO_TARGET_DIR", joinpath(dirname(package), "target"))
     return [joinpath(package, "deps", LIBRARY_NAME), joinpath(target, "release", LIBRARY_NAME)]
 end

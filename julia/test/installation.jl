@@ -36,6 +36,7 @@ end
 
 @testset "precompiled in a user's package" begin
     mktempdir() do folder
+        symlink(PACKAGE, joinpath(folder, "PolyGuard"))
         mkpath(joinpath(folder, "User", "src"))
         write(joinpath(folder, "User", "Project.toml"), """
             name = "User"
@@ -62,7 +63,7 @@ end
         """
         depots = join([joinpath(folder, "depot"); DEPOT_PATH], ':')
         for _ in (:precompiling, :cached)
-            succeeded, output = julia(`-e $program`; JULIA_LOAD_PATH="$folder:$PACKAGE:@stdlib", JULIA_DEPOT_PATH=depots, POLYGUARD_OPTIONS="trace")
+            succeeded, output = julia(`-e $program`; JULIA_LOAD_PATH="$folder:@stdlib", JULIA_DEPOT_PATH=depots, POLYGUARD_OPTIONS="trace")
             @test succeeded
             @test all(occursin(output), ("40.0 40.0", "nest 1: fast", "allocated 0", "40×39 Matrix{Float64} at index [1, 40]"))
         end

@@ -10,7 +10,9 @@ shortened(number::Number) = number
 
 @testset "$(kernel.name)" for kernel in KERNELS
     (; guarded, plain) = kernel
-    @test is_fast(agree(guarded, plain, kernel.arguments(70)...))
+    decisions = agree(guarded, plain, kernel.arguments(70)...)
+    # The flag's extra check reads a length late, so that a triangular nest gets a guard for each inner loop.
+    @test is_fast(decisions) || Base.JLOptions().check_bounds == 1 && "fast" in decisions
     under_collection() do
         foreach(n -> agree(guarded, plain, kernel.arguments(n)...), (0, 1, 3, 13, 53))
     end
