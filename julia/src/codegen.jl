@@ -12,8 +12,8 @@ struct Outcome
     "`nothing` if no loop has changed."
     bitcode::Union{Nothing,Vector{UInt8}}
     report::String
-    "The bitcode holds the addresses of this code's constants, so it must outlive what is compiled from that."
-    source::Core.CodeInfo
+    "The objects whose addresses the bitcode holds. They must outlive what is compiled from it."
+    roots::Vector{Any}
 end
 
 "Infers a call. `nothing` if no single method takes it."
@@ -42,36 +42,70 @@ function entry_point(callee::Core.CodeInstance, world::UInt)::Union{Nothing,Ptr{
     @ccall jl_read_codeinst_invoke(
         callee::Any, flags::Ref{UInt8}, boxed::Ref{Ptr{Cvoid}}, specialised::Ref{Ptr{Cvoid}}, 1::Cint
     )::Cvoid
-    return specialised[] != C_NULL && isodd(flags[]) ? specialised[] : nothing
+    # The system image sets the flag for methods that take boxed arguments too.
+    generic = (cglobal(:jl_fptr_args_addr, Ptr{Cvoid}), cglobal(:jl_fptr_sparam_addr, Ptr{Cvoid}))
+    is_specialised = specialised[] != C_NULL && isodd(flags[]) && !(boxed[] in map(unsafe_load, generic))
+    return is_specialised ? specialised[] : nothing
 end
 
-"Lists the addresses that `source` calls, by signature. Callees without one are left to dispatch."
+"""
+Lists the addresses that `source` calls, by signature. A callee without one, or whose signature reads
+like another's, is left to a call with boxed arguments.
+"""
 function link!(source::Core.CodeInfo, world::UInt)::Vector{Pair{String,Ptr{Cvoid}}}
     addresses = Pair{String,Ptr{Cvoid}}[]
     for statement in source.code
         Meta.isexpr(statement, :invoke) && statement.args[1] isa Core.CodeInstance || continue
         callee = statement.args[1]::Core.CodeInstance
         instance, address = Compiler.get_ci_mi(callee), entry_point(callee, world)
-        if isnothing(address)
+        texts = spellings(instance.specTypes)
+        if isnothing(address) || any(((text, other),) -> text in texts && other != address, addresses)
             statement.args[1] = instance
         else
-            foreach(text -> push!(addresses, text => address), spellings(instance.specTypes))
+            foreach(text -> push!(addresses, text => address), texts)
         end
     end
     return addresses
 end
 
-function optimise(instance::Core.MethodInstance, known::Vector{Pair{String,String}}, world::UInt)::Outcome
-    source = Compiler.typeinf_code(Compiler.NativeInterpreter(world), instance, true)::Core.CodeInfo
-    addresses = link!(source, world)
+"The values and types that a module refers to. Each has an alias for its address, as C functions do too."
+function constants(llvm_function::Ptr{Cvoid})::Vector{Any}
+    objects, llvm_module = Any[], @ccall LLVMGetGlobalParent(llvm_function::Ptr{Cvoid})::Ptr{Cvoid}
+    alias = @ccall LLVMGetFirstGlobalAlias(llvm_module::Ptr{Cvoid})::Ptr{Cvoid}
+    while alias != C_NULL
+        name = unsafe_string(@ccall LLVMGetValueName2(alias::Ptr{Cvoid}, Ref{Csize_t}()::Ref{Csize_t})::Cstring)
+        if startswith(name, "jl_global#") || startswith(name, '+')
+            cast = @ccall LLVMAliasGetAliasee(alias::Ptr{Cvoid})::Ptr{Cvoid}
+            address = @ccall LLVMGetOperand(cast::Ptr{Cvoid}, 0::Cuint)::Ptr{Cvoid}
+            push!(objects, unsafe_pointer_to_objref(@ccall LLVMConstIntGetZExtValue(address::Ptr{Cvoid})::Ptr{Cvoid}))
+        end
+        alias = @ccall LLVMGetNextGlobalAlias(alias::Ptr{Cvoid})::Ptr{Cvoid}
+    end
+    return objects
+end
+
+"A method's module, and the objects that it refers to."
+function unoptimised(instance::Core.MethodInstance, source::Core.CodeInfo)::Tuple{Unoptimised,Vector{Any}}
     # Only the second level of debug information names each callee's signature.
     parameters = Base.CodegenParams(prefer_specsig=true, debug_info_kind=Cint(2), debug_info_level=Cint(2))
     code = Ref(Unoptimised(C_NULL, C_NULL))
-    @ccall jl_get_llvmf_defn(
-        code::Ref{Unoptimised}, instance::Any, source::Any, false::Bool, false::Bool, parameters::Base.CodegenParams
-    )::Cvoid
-    (; llvm_module, llvm_function) = code[]
-    llvm_function == C_NULL && return Outcome(nothing, "Julia generates no code for the method.\n", source)
+    # Code generation boxes some constants, and nothing holds those once it returns.
+    was_collecting = GC.enable(false)
+    try
+        @ccall jl_get_llvmf_defn(
+            code::Ref{Unoptimised}, instance::Any, source::Any, false::Bool, false::Bool, parameters::Base.CodegenParams
+        )::Cvoid
+        return code[], code[].llvm_function == C_NULL ? Any[] : push!(constants(code[].llvm_function), source)
+    finally
+        GC.enable(was_collecting)
+    end
+end
+
+function optimise(instance::Core.MethodInstance, known::Vector{Pair{String,String}}, world::UInt)::Outcome
+    source = Compiler.typeinf_code(Compiler.NativeInterpreter(world), instance, true)::Core.CodeInfo
+    addresses = link!(source, world)
+    (; llvm_module, llvm_function), roots = unoptimised(instance, source)
+    llvm_function == C_NULL && return Outcome(nothing, "Julia generates no code for the method.\n", roots)
 
     callees = Callee[Callee(pointer(text), address) for (text, address) in addresses]
     names = Name[Name(pointer(path), pointer(text)) for (path, text) in known]
@@ -85,5 +119,5 @@ function optimise(instance::Core.MethodInstance, known::Vector{Pair{String,Strin
     )::Ptr{Cvoid}
     @ccall LLVMOrcDisposeThreadSafeModule(llvm_module::Ptr{Cvoid})::Cvoid
     bitcode = job.bitcode == C_NULL ? nothing : take_buffer(job.bitcode)
-    return Outcome(bitcode, String(take_buffer(job.report)), source)
+    return Outcome(bitcode, String(take_buffer(job.report)), roots)
 end

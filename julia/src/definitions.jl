@@ -17,10 +17,18 @@ end
 ```
 """
 macro polyguard(definition)
-    signature, body = split_definition(macroexpand(__module__, definition))
+    return esc(guarded(definition, __module__, __source__))
+end
+
+function guarded(definition::Any, caller::Module, line::LineNumberNode)::Expr
+    # Another macro may hand the definition over escaped.
+    Meta.isexpr(definition, :escape) && return esc(guarded(definition.args[1], caller, line))
+    signature, body = split_definition(macroexpand(caller, definition))
     call = innermost_call(signature)
     keywords, positional = parameters(call)
-    callee = Meta.isexpr(call.args[1], :(::)) ? [Parameter(call.args[1])] : Parameter[]
+    # A callable object is an argument, and so is a type that binds `where` variables.
+    head = Meta.isexpr(call.args[1], :curly) ? :(::Type{$(call.args[1])}) : call.args[1]
+    callee = Meta.isexpr(head, :(::)) ? [Parameter(head)] : Parameter[]
     passed = [callee; keywords; positional]
 
     plain = gensym(isempty(callee) ? string(call.args[1]) : "call")
@@ -28,11 +36,11 @@ macro polyguard(definition)
     wrapper_call = Expr(:call, isempty(callee) ? call.args[1] : only(callee).in_wrapper)
     isempty(keywords) || push!(wrapper_call.args, Expr(:parameters, (each.in_wrapper for each in keywords)...))
     append!(wrapper_call.args, (parameter.in_wrapper for parameter in positional))
-    forward = Expr(:block, __source__, :($dispatch($plain, $((parameter.value for parameter in passed)...))))
-    return esc(Expr(:block,
+    forward = Expr(:block, line, :($dispatch($plain, $((parameter.value for parameter in passed)...))))
+    return Expr(:block,
         Expr(:function, with_call(signature, plain_call; keeps_result=true), body),
         :(Base.@__doc__ $(Expr(:function, with_call(signature, wrapper_call; keeps_result=false), forward))),
-    ))
+    )
 end
 
 "Each wrapper calls this, so that `@polyguard_explain` can find the plain method."

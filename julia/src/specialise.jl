@@ -46,23 +46,35 @@ function calling((; result, leaves)::Plan, bitcode::Vector{UInt8})::Expr
 end
 
 "Julia never frees compiled code, so what that refers to stays too."
-const ROOTS = Core.CodeInfo[]
+const ROOTS = Any[]
 const ROOTS_LOCK = Threads.SpinLock()
+
+"Inference of a method's callees may come back here. So many calls may wait for one another."
+const MAX_PENDING = 8
+
+"The body for a call, and the code that it was made from if there is any."
+function specialise(types::Vector{Any}, world::UInt)::Tuple{Expr,Vector{Core.CodeInstance}}
+    plain = Expr(:call, Any[argument(index) for index in eachindex(types)]...)
+    pending = get!(Vector{Vector{Any}}, task_local_storage(), specialise)::Vector{Vector{Any}}
+    # A recursive call runs the plain method, and inference then sees the cycle.
+    (!isnothing(OBSTACLE[]) || types in pending || length(pending) == MAX_PENDING) && return plain, []
+    push!(pending, types)
+    try
+        planned = plan(types, world)
+        isnothing(planned) && return plain, []
+        (; bitcode, roots) = optimise(planned, world)
+        isnothing(bitcode) && return plain, [planned.code]
+        @lock ROOTS_LOCK push!(ROOTS, roots)
+        return calling(planned, bitcode), [planned.code]
+    finally
+        pop!(pending)
+    end
+end
 
 function generate(world::UInt, method::Method, @nospecialize(_F), @nospecialize(_N), @nospecialize(_self),
     @nospecialize(F::Type), @nospecialize(arguments::Tuple))::Core.CodeInfo
-    types = Any[F, arguments...]
-    body = Expr(:call, Any[argument(index) for index in eachindex(types)]...)
-    dependencies = Core.CodeInstance[infer(Tuple{typeof(is_running),Nothing}, world)]
-    planned = isnothing(OBSTACLE[]) ? plan(types, world) : nothing
-    if !isnothing(planned)
-        push!(dependencies, planned.code)
-        (; bitcode, source) = optimise(planned, world)
-        if !isnothing(bitcode)
-            @lock ROOTS_LOCK push!(ROOTS, source)
-            body = calling(planned, bitcode)
-        end
-    end
+    body, dependencies = specialise(Any[F, arguments...], world)
+    push!(dependencies, infer(Tuple{typeof(is_running),Nothing}, world))
     stub = Core.GeneratedFunctionStub(Returns(body), Core.svec(:self, :f, :args), Core.svec())
     generated = stub(world, method)::Core.CodeInfo
     generated.edges = Core.svec(something(generated.edges, ())..., dependencies...)

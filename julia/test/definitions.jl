@@ -44,6 +44,27 @@ function with_closure(A, offset)
     return A
 end
 
+struct Table{T}
+    entries::Matrix{T}
+end
+
+@polyguard function Table{T}(n::Int) where {T}
+    entries = Matrix{T}(undef, n, n)
+    for i in 1:n, j in 1:n
+        entries[i, j] = T === Int ? i * j : one(T)
+    end
+    return Table{T}(entries)
+end
+
+macro define_successor()
+    return :(@polyguard $(esc(:(successor(x) = x + 1))))
+end
+@define_successor
+
+@polyguard fibonacci(n) = n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2)
+@polyguard is_even(n) = n == 0 || is_odd(n - 1)
+@polyguard is_odd(n) = n != 0 && is_even(n - 1)
+
 const LINE_OF_SEARCH = @__LINE__() + 3
 @polyguard function chase(next, start)
     at = start
@@ -71,6 +92,9 @@ A, B = Float64.(rand(1:9, 50, 50)), Float64.(rand(1:9, 50, 50))
     @test fast_result(() -> Scale(3.0)(copy(A))) == 3A
     @test fast_result(() -> sum(Scale(2), Int.(A))) == 2sum(A)
     @test fast_result(() -> with_closure(copy(A), 4.0)) == A .+ 4
+    @test fast_result(() -> Table{Int}(50)).entries == (1:50) * (1:50)'
+    @test successor(1) == 2
+    @test @inferred(fibonacci(10)) == 55 && @inferred(is_even(10))
     @test_throws "goes before the definition of a named method" @macroexpand @polyguard x -> x
     @test_throws "goes before a call" @macroexpand @polyguard_explain x
 end

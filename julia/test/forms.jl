@@ -99,6 +99,25 @@ end
     return total
 end
 
+module First
+@noinline name(x) = :first
+end
+module Second
+@noinline name(x) = :second
+end
+
+@both function then_calls!(C, A, text)
+    for i in axes(C, 1), j in axes(C, 2)
+        C[i, j] += A[i, j]
+    end
+    io = IOBuffer()
+    println(io, text)
+    Base.with_logger(() -> @info("done"), Base.NullLogger())
+    @debug "done"
+    bytes = @ccall strlen(text::Cstring)::Csize_t
+    return String(take!(io)), bytes, joinpath(text, text), Symbol(text, text), First.name(1), Second.name(1)
+end
+
 n = 60
 @testset "elements of $T" for T in (Float32, Float64, Int8, UInt16, Int32, Int64, ComplexF32, Complex{Int})
     @test is_fast(agree(product!, plain_product!, (rand(T, n, n) for _ in 1:3)...))
@@ -132,6 +151,10 @@ end
 @testset "structs" begin
     @test is_fast(agree(decay!, plain_decay!, Model(rand(n, n), :name, 3)))
     @test is_fast(agree(relax!, plain_relax!, Grid(rand(n, n), rand(n, n)), 3))
+end
+
+@testset "calls beside the nest" begin
+    @test is_fast(agree(then_calls!, plain_then_calls!, rand(n, n), rand(n, n), "text"))
 end
 
 @testset "anything else" begin

@@ -49,6 +49,26 @@ end
     return sums
 end
 
+const SEEN = Any[]
+
+@polyguard function boxes_a_constant!(A)
+    for i in axes(A, 1), j in axes(A, 2)
+        A[i, j] += 1
+    end
+    # Inference does not know the second value, but LLVM's builder folds it.
+    return push!(SEEN, (1.5, Base.compilerbarrier(:const, 2.5), 3.5))
+end
+
+@testset "constants that code generation makes" begin
+    for _ in 1:3
+        @test is_fast(last(traced(() -> boxes_a_constant!(zeros(40, 40)))))
+        @test pop!(SEEN) === (1.5, 2.5, 3.5)
+        GC.gc(true)
+        foreach(index -> push!(SEEN, (0.0, 0.0, float(index))), 1:100_000)
+        empty!(SEEN)
+    end
+end
+
 @testset "temporaries" begin
     results, decisions = traced(() -> under_collection(() -> map(of_temporaries, (13, 53, 70, 300))))
     @test all(sums -> all(==(2length(sums)), sums), results)
