@@ -59,8 +59,9 @@ lit: setup-test build
 julia: build
 	$(JULIA) julia/test/runtests.jl
 
+# These variables would hold OpenBLAS to an older core.
 julia-bench: build
-	$(JULIA) julia/bench/run.jl
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(JULIA) julia/bench/run.jl
 
 setup-%:
 	@scripts/setup.sh $*

@@ -1,5 +1,6 @@
 # Times each kernel beside its plain and its `@inbounds` build, and gemm beside `mul!`. Prints Markdown.
 
+using Libdl: dlsym
 using LinearAlgebra: BLAS, mul!
 using Printf: @printf
 
@@ -33,7 +34,8 @@ end
 
 function against_blas()::Nothing
     BLAS.set_num_threads(1)
-    core = unsafe_string(@ccall Base.libblas_name.openblas_get_corename64_()::Cstring)
+    (; handle, suffix) = first(BLAS.get_config().loaded_libs)
+    core = unsafe_string(ccall(dlsym(handle, "openblas_get_corename$suffix"), Cstring, ()))
     println("\n| n | `mul!` on the $core core, ms | `@polyguard`, ms | Share |\n|---|---|---|---|")
     shares = map([200, 333, 512, 777, 1111, 2000]) do n
         blas, guarded = race((mul!, gemm!), KERNELS[1].arguments(n); budget=2.0)
