@@ -9,7 +9,13 @@ LIT := lit
 JULIA := CARGO_TARGET_DIR=$(TARGET) scripts/julia.sh --startup-file=no --project=julia
 PYTHON := POLYGUARD_PLUGIN=$(PLUGIN) IDIOM_CRATES=$(TARGET)/idiom-crates PYTHONPATH=lit/support python3
 
-HOST_CXX := $(wildcard pass/src/host/*.cpp)
+# LLVM 18 is in few distributions, so `make test` may put one here.
+LLVM_18 := $(or $(LLVM_SYS_180_PREFIX),$(shell llvm-config-18 --prefix 2>/dev/null),$(TARGET)/llvm-18)
+export LLVM_SYS_180_PREFIX := $(LLVM_18)
+# The command embeds these plugins, and so need not build its own.
+export POLYGUARD_PLUGINS := $(TARGET)/release
+
+HOST_CXX := $(wildcard pass/plugin/src/*.cpp)
 FORMATTED_C := $(HOST_CXX) $(shell find bench demo lit test-ir -name '*.[ch]' -o -name '*.cpp')
 # Rust that Cargo does not know about.
 LOOSE_RUST := $(shell find bench/kernels lit -name '*.rs')
@@ -20,7 +26,9 @@ SHELL_SCRIPTS := .ci/run $(wildcard */*.sh)
 
 # isl takes minutes to build for each Cargo profile, so everything uses --release.
 build: setup-build
-	cargo build --release
+	cargo build --release --package polyguard-plugin
+	if [ -d '$(LLVM_18)/include/llvm' ]; then cargo build --release --package polyguard-llvm18; fi
+	cargo build --release --workspace --exclude polyguard-plugin --exclude polyguard-llvm18 --exclude polyguard-pass
 
 demo: setup-demo build
 	demo/run.sh $(PLUGIN) $(TARGET)/demo
@@ -37,9 +45,9 @@ idioms: setup-idioms build
 crates: setup-crates build
 	$(PYTHON) scripts/crates.py --output $(TARGET)/crates $(CRATES)
 
-test: lint build unit lit julia
+test: setup-test build lint unit lit julia
 
-lint: setup-test $(VENV)/installed
+lint: setup-test build $(VENV)/installed
 	cargo fmt --all --check
 	rustfmt --check --edition 2024 $(LOOSE_RUST)
 	clang-format-22 --dry-run --Werror $(FORMATTED_C)
@@ -47,14 +55,15 @@ lint: setup-test $(VENV)/installed
 	$(VENV)/bin/ruff format --check --no-cache
 	$(VENV)/bin/ruff check --no-cache
 	$(VENV)/bin/mypy --strict --cache-dir $(TARGET)/mypy lit/support bench/*.py scripts/*.py
-	clang-tidy-22 --quiet $(HOST_CXX) -- $$(llvm-config-22 --cxxflags)
+	clang-tidy-22 --quiet $(HOST_CXX) -- $$(llvm-config-22 --cxxflags) -DPOLYGUARD_DESCRIBE=polyguard_describe_22
 	cargo clippy --release --workspace --all-targets -- --deny warnings
 
-unit: setup-test
-	cargo test --release --workspace
+unit: setup-test build
+	cargo test --release --workspace --exclude polyguard-plugin --exclude polyguard-llvm18
 
 lit: setup-test build
-	lit-22 --succinct --verbose --param plugin=$(PLUGIN) --param output=$(TARGET)/lit $(LIT)
+	lit-22 --succinct --verbose --param plugin=$(PLUGIN) --param output=$(TARGET)/lit \
+	  --param llvm18=$(LLVM_18) $(LIT)
 
 julia: build
 	$(JULIA) julia/test/runtests.jl

@@ -12,6 +12,7 @@ suite = Path(__file__).resolve().parent
 support = suite / "support"
 target = suite.parent / "target"
 sys.path.insert(0, str(support))
+os.environ["LLVM_18"] = str(Path(lit_config.params.get("llvm18", target / "llvm-18")).resolve())
 
 import tools
 
@@ -31,7 +32,7 @@ llvm_bin = subprocess.check_output(["llvm-config-22", "--bindir"], text=True).st
 config.environment["PATH"] = os.pathsep.join([llvm_bin, config.environment["PATH"]])
 config.environment["POLYGUARD_PLUGIN"] = str(plugin)
 config.environment["IDIOM_CRATES"] = str(Path(config.test_exec_root).parent / "idiom-crates")
-for name in ["HOME", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN"]:
+for name in ["LLVM_18", "HOME", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN"]:
     if name in os.environ:
         config.environment[name] = os.environ[name]
 
@@ -47,6 +48,7 @@ config.substitutions += [
     ("%differential", script("differential.py", "--output", "%t")),
     ("%idioms", script("idioms.py", "--output", "%t")),
     ("%plugin", shlex.quote(str(plugin))),
+    ("%llvm18_plugin", shlex.quote(str(plugin.with_name("libpolyguard_llvm18.so")))),
     ("%test_ir", shlex.quote(str(suite.parent / "test-ir"))),
 ]
 

@@ -4,7 +4,7 @@ set -euo pipefail
 
 # Each entry is a Debian package, then the command or file that shows it is there.
 needs=(
-  gcc:gcc g++:g++ libc6-dev:/usr/include/stdio.h
+  gcc:gcc g++:g++ binutils:objcopy libc6-dev:/usr/include/stdio.h
   autoconf:autoconf automake:automake libtool:libtoolize
   llvm-22:opt-22 llvm-22-dev:/usr/lib/llvm-22/include/llvm/Plugins/PassPlugin.h clang-22:clang-22
 )
@@ -21,6 +21,8 @@ case ${1-} in
   test)
     needs+=(
       llvm-22-tools:lit-22 clang-format-22:clang-format-22 clang-tidy-22:clang-tidy-22
+      llvm-19:opt-19 llvm-19-dev:/usr/lib/llvm-19/include/llvm/Passes/PassPlugin.h clang-19:clang-19
+      lld-22:ld.lld-22 lld-19:ld.lld-19 cmake:cmake graphviz:dot
       git:git shellcheck:shellcheck python3-venv:python-module:ensurepip "${idioms[@]}"
     )
     components=(rustfmt:fmt clippy:clippy)
@@ -70,3 +72,10 @@ for component in "${components[@]}"; do
     rustup component add "${component%%:*}" ||
     give_up "Rust's ${component%%:*}"
 done
+
+if [[ $1 == test ]] && ! present "${LLVM_SYS_180_PREFIX:?the Makefile sets this}/bin/opt"; then
+  conda=$(command -v micromamba || command -v mamba || command -v conda) ||
+    give_up "LLVM 18 with its headers, and set LLVM_SYS_180_PREFIX; or micromamba, which can fetch it"
+  echo "Installing LLVM 18 in $LLVM_SYS_180_PREFIX"
+  "$conda" create --quiet --yes --prefix "$LLVM_SYS_180_PREFIX" --channel conda-forge llvmdev=18
+fi

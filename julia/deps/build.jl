@@ -10,7 +10,7 @@ const LIBRARY_NAME = "libpolyguard.$(Libdl.dlext)"
 "Builds in a checkout, and returns the library's path."
 function build(checkout::String)::String
     isnothing(Sys.which("cargo")) && error("PolyGuard needs Rust's `cargo` to build its library.")
-    run(Cmd(`cargo build --release --locked --package polyguard-pass`; dir=checkout))
+    run(Cmd(`cargo build --release --locked --package polyguard-plugin`; dir=checkout))
     return joinpath(checkout, get(ENV, "CARGO_TARGET_DIR", "target"), "release", LIBRARY_NAME)
 end
 

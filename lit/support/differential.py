@@ -19,6 +19,7 @@ class Program:
     sources: list[Path]
     flags: list[str]
     output: Path
+    llvm: int
 
     def build(self, options: str | None) -> Path:
         """Builds with the plugin and these options, or without it for None."""
@@ -27,16 +28,24 @@ class Program:
         def run(tool: str, *arguments: str | Path) -> None:
             tools.build(tool, arguments, options)
 
+        common = ["-O3", "-pthread", f"-I{Path(__file__).parent}", *self.flags]
         inputs = []
         for source in self.sources:
             if source.suffix == ".rs":
                 inputs.append(folder / f"lib{source.stem}.a")
                 run("rustc", "--crate-type=staticlib", *self.rustc_flags(), source, "-o", inputs[-1])
+            elif self.llvm == 18:
+                # clang 19 stands in for the front and the back end, and optimises nothing.
+                common += ["-Xclang", "-disable-llvm-passes", "-Qunused-arguments"]
+                plain, optimised = folder / f"{source.stem}.ll", folder / f"{source.stem}.bc"
+                tools.build("clang_19", [*common, "-S", "-emit-llvm", source, "-o", plain])
+                run("opt_18", "-passes=default<O3>", plain, "-o", optimised)
+                inputs.append(optimised)
             else:
                 inputs.append(source)
         driver = "clangxx" if any(source.suffix == ".cpp" for source in self.sources) else "clang"
-        common = ["-O3", "-pthread", "-Wl,--strip-debug", f"-I{Path(__file__).parent}"]
-        run(driver, *common, *self.flags, *inputs, "-lm", "-o", folder / "program")
+        link = ["-Wl,--strip-debug", "-lm", "-o", folder / "program"]
+        run(driver if self.llvm == 22 else "clang_19", *common, *inputs, *link)
         return folder / "program"
 
     def rustc_flags(self) -> Iterator[str]:
@@ -56,8 +65,9 @@ def main() -> None:
     parser.add_argument("sources", nargs="+", type=Path, help="C, C++, Rust or IR; a Rust file comes last")
     parser.add_argument("--output", required=True, type=Path, help="the folder to build in")
     parser.add_argument("--kernels", default="kernel", help="only guards in symbols with this text count")
+    parser.add_argument("--llvm", default=22, type=int, choices=[18, 19, 22], help="the host's version")
     arguments, flags = parser.parse_known_args()
-    program = Program(arguments.sources, flags, arguments.output)
+    program = Program(arguments.sources, flags, arguments.output, arguments.llvm)
     sys.exit(compare(program.build, arguments.kernels, program.any_path_patterns()))
 
 

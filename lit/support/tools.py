@@ -16,6 +16,7 @@ class Tool:
     # These load the plugin at `{}`, and show the missed remarks in which it reports internal errors.
     plugin_flags: list[str]
     plugin_environment: dict[str, str] = field(default_factory=dict)
+    plugin_suffix: str = ""
 
 
 # A remark of clang, flang or rustc, or a line of the source that clang quotes under one.
@@ -23,9 +24,13 @@ REMARK = re.compile(r"remark: |polyguard \(\w+\): |^ *\d* \| |^In file included 
 CLANG_PLUGIN_FLAGS = ["-fpass-plugin={}", "-Rpass-missed=polyguard"]
 RUSTC_PLUGIN = ["-Zllvm-plugins={}", "-Cremark=polyguard"], {"RUSTC_BOOTSTRAP": "1"}
 TOOLS = {
+    "opt_18": Tool(
+        [f"{os.environ.get('LLVM_18')}/bin/opt"], ["-load-pass-plugin={}"], plugin_suffix="_llvm18"
+    ),
     "opt": Tool(["opt-22"], ["-load-pass-plugin={}", "-pass-remarks-missed=polyguard"]),
     "clang": Tool(["clang-22"], CLANG_PLUGIN_FLAGS),
     "clangxx": Tool(["clang++-22"], CLANG_PLUGIN_FLAGS),
+    "clang_19": Tool(["clang-19"], CLANG_PLUGIN_FLAGS),
     "flang": Tool(["flang-22"], CLANG_PLUGIN_FLAGS),
     "rustc": Tool(["rustc", "--edition=2024"], *RUSTC_PLUGIN),
     "rustc_2021": Tool(["rustc", "--edition=2021"], *RUSTC_PLUGIN),
@@ -36,7 +41,10 @@ def run(tool: Tool, arguments: Sequence[str | Path], options: str | None) -> Com
     """Runs with the plugin and these options, or without it for None. A contained error is a failure."""
     flags, environment = [], dict(os.environ)
     if options is not None:
-        flags = [flag.format(os.environ["POLYGUARD_PLUGIN"]) for flag in tool.plugin_flags]
+        plugin = Path(os.environ["POLYGUARD_PLUGIN"])
+        flags = [
+            flag.format(plugin.with_stem(plugin.stem + tool.plugin_suffix)) for flag in tool.plugin_flags
+        ]
         environment |= tool.plugin_environment | {"POLYGUARD_OPTIONS": options}
     result = subprocess.run([*tool.command, *flags, *arguments], env=environment, capture_output=True)
     if b"internal error" in result.stderr:

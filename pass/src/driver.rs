@@ -5,11 +5,11 @@ use itertools::Itertools;
 
 use crate::host::Source;
 use crate::ir::{Block, Function};
-use crate::options::Options;
+use crate::options::{Options, Settings};
 use crate::pipeline::{self, Outcome, contain};
 use crate::refusal::{Refusal, Result};
 use crate::region::Cfg;
-use crate::{emit, print};
+use crate::{emit, explain, print};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -27,17 +27,19 @@ pub struct Listener<'a> {
 }
 
 /// Returns whether the function may have changed.
-pub fn run(source: Source, options: Options, mode: Mode, listener: &Listener) -> bool {
-    if !source.is_candidate() {
+pub fn run(source: Source, settings: &Settings, mode: Mode, listener: &Listener) -> bool {
+    if !source.is_candidate() || !settings.admits(&source.name()) {
         return false;
     }
     let first = source.first_instruction();
     let mut is_splicing = false;
-    contain(|| optimise(source, options, mode, listener, &mut is_splicing)).unwrap_or_else(|refusal| {
-        // Half a splice is not valid IR, and to go on with it could miscompile.
-        assert!(!is_splicing, "polyguard: {refusal}");
-        (listener.remark)(false, first, &format!("left a function as it is: {refusal}"));
-    });
+    contain(|| optimise(source, settings.options, mode, listener, &mut is_splicing)).unwrap_or_else(
+        |refusal| {
+            // Half a splice is not valid IR, and to go on with it could miscompile.
+            assert!(!is_splicing, "polyguard: {refusal}");
+            (listener.remark)(false, first, &format!("left a function as it is: {refusal}"));
+        },
+    );
     is_splicing
 }
 
@@ -48,11 +50,25 @@ fn optimise(
     &Listener { remark, describe }: &Listener,
     is_splicing: &mut bool,
 ) -> Result<()> {
-    let target = source.target()?;
-    let function = &source.read();
-    let cfg = Cfg::new(function);
-    let outcomes = pipeline::plan(function, &cfg, target, options);
-    if mode == Mode::Print || options.print {
+    let folder = explain::folder();
+    let is_printed = mode == Mode::Print || options.print;
+    let mut function = source.read();
+    if is_printed || folder.is_some() {
+        source.name_values(&mut function);
+    }
+    let (function, cfg) = (&function, &Cfg::new(&function));
+    let report = |outcomes: &[Outcome]| {
+        folder.as_ref().map_or(Ok(()), |folder| {
+            explain::write(folder, &explain::function(&source, function, cfg, options, outcomes))
+        })
+    };
+    let target = source.target().or_else(|refusal| {
+        let refuse = |&nest| Outcome { header: cfg.loops[nest].header, result: Err(refusal.clone()) };
+        report(&cfg.outermost.iter().map(refuse).collect_vec()).and(Err(refusal))
+    })?;
+    let outcomes = pipeline::plan(function, cfg, target, options);
+    report(&outcomes)?;
+    if is_printed {
         describe(&print::function(&source, function, &outcomes));
     }
     if mode == Mode::Print {

@@ -6,6 +6,7 @@
 
 mod driver;
 mod emit;
+mod explain;
 mod guard;
 mod host;
 mod ir;
@@ -19,3 +20,5 @@ mod refusal;
 mod region;
 mod schedule;
 mod target;
+
+pub use host::{Handle, Machine, Pass, Remark, VERSION, enter, exit_with, string};

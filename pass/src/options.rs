@@ -1,9 +1,9 @@
 //! The pass's options, as `polyguard<a;b>` and `POLYGUARD_OPTIONS` spell them.
 
 use std::fmt;
-use std::str::FromStr;
 
 use itertools::Itertools;
+use wildmatch::WildMatch;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Options {
@@ -35,35 +35,68 @@ const NAMES: [(&str, Field); 7] = [
     ("trace", |options| &mut options.trace),
 ];
 
+/// The options, and the functions that they are for.
+#[derive(Debug, Default, PartialEq)]
+pub struct Settings {
+    pub options: Options,
+    include: Vec<WildMatch>,
+    exclude: Vec<WildMatch>,
+}
+
 #[derive(Debug, PartialEq, Eq)]
-pub struct UnknownOption(String);
+pub struct UnknownOption {
+    word: String,
+    pub is_in_environment: bool,
+}
+
+const VARIABLE: &str = "POLYGUARD_OPTIONS";
 
 impl fmt::Display for UnknownOption {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_in_environment {
+            write!(f, "{VARIABLE}: ")?;
+        }
         let valid = NAMES.iter().map(|(name, _)| name).join(", ");
-        write!(f, "unknown option {:?}; separate options with ';' and choose from {valid}", self.0)
+        write!(
+            f,
+            "unknown option {:?}; separate options with ';' and choose from {valid}, include=GLOB, exclude=GLOB",
+            self.word
+        )
     }
 }
 
-impl Options {
+impl Settings {
     /// The options in `text`, and those in `POLYGUARD_OPTIONS`.
     pub fn with_environment(text: &str) -> Result<Self, UnknownOption> {
-        format!("{text};{}", std::env::var_os("POLYGUARD_OPTIONS").unwrap_or_default().to_string_lossy())
-            .parse()
+        let environment = std::env::var_os(VARIABLE).unwrap_or_default();
+        Self::default()
+            .with(text)?
+            .with(&environment.to_string_lossy())
+            .map_err(|error| UnknownOption { is_in_environment: true, ..error })
+    }
+
+    fn with(mut self, text: &str) -> Result<Self, UnknownOption> {
+        for word in text.split(';').map(str::trim).filter(|word| !word.is_empty()) {
+            match (word.split_once('='), NAMES.iter().find(|(name, _)| *name == word)) {
+                (Some(("include", glob)), _) => self.include.push(WildMatch::new(glob)),
+                (Some(("exclude", glob)), _) => self.exclude.push(WildMatch::new(glob)),
+                (_, Some((_, field))) => *field(&mut self.options) = true,
+                _ => return Err(UnknownOption { word: word.into(), is_in_environment: false }),
+            }
+        }
+        Ok(self)
+    }
+
+    /// Whether the pass is to look at the function with this symbol.
+    pub fn admits(&self, symbol: &str) -> bool {
+        let matches = |globs: &[WildMatch]| globs.iter().any(|glob| polyguard_report::is_named(symbol, glob));
+        (self.include.is_empty() || matches(&self.include)) && !matches(&self.exclude)
     }
 }
 
-impl FromStr for Options {
-    type Err = UnknownOption;
-
-    fn from_str(text: &str) -> Result<Self, UnknownOption> {
-        let mut options = Options::default();
-        for word in text.split(';').map(str::trim).filter(|word| !word.is_empty()) {
-            let (_, field) =
-                NAMES.iter().find(|(name, _)| *name == word).ok_or_else(|| UnknownOption(word.into()))?;
-            *field(&mut options) = true;
-        }
-        Ok(options)
+impl From<Options> for Settings {
+    fn from(options: Options) -> Self {
+        Settings { options, ..Self::default() }
     }
 }
 
@@ -73,19 +106,32 @@ mod tests {
 
     use super::*;
 
+    fn parse(text: &str) -> Result<Settings, UnknownOption> {
+        Settings::default().with(text)
+    }
+
     #[test]
     fn spaces_and_empty_words_are_ignored() {
         assert_eq!(
-            " trace; ;no-heap;".parse(),
-            Ok(Options { trace: true, no_heap: true, ..Options::default() })
+            parse(" trace; ;no-heap;"),
+            Ok(Options { trace: true, no_heap: true, ..Options::default() }.into())
         );
     }
 
     #[test]
     fn an_unknown_option_lists_the_valid_ones() {
         insta::assert_snapshot!(
-            "trace,stats".parse::<Options>().unwrap_err(),
-            @r#"unknown option "trace,stats"; separate options with ';' and choose from no-heap, no-threshold, print, small-tiles, stats, threads, trace"#
+            parse("trace,stats").unwrap_err(),
+            @r#"unknown option "trace,stats"; separate options with ';' and choose from no-heap, no-threshold, print, small-tiles, stats, threads, trace, include=GLOB, exclude=GLOB"#
+        );
+    }
+
+    #[test]
+    fn an_exclusion_beats_an_inclusion() {
+        let settings = parse("include=ge*;include=lu;exclude=gemv").unwrap();
+        assert_eq!(
+            ["gemm", "gemv", "lu", "syrk"].map(|name| settings.admits(name)),
+            [true, false, true, false]
         );
     }
 }

@@ -5,7 +5,9 @@ use std::fmt;
 use crate::ir::{Block, Function, Value};
 use crate::limits::Limit;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// As a string, a refusal gives its code, under which `docs/limits.md` lists it.
+#[derive(Clone, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::VariantNames)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Refusal {
     /// The function is instrumented by a sanitizer, or depends on the floating-point environment.
     Instrumented,
@@ -66,6 +68,39 @@ impl Refusal {
             | Host(_) => None,
         }
     }
+
+    /// How the author of the nest can remove the obstacle. `None` if there is nothing to do.
+    pub fn advice(&self) -> Option<&'static str> {
+        use Refusal::*;
+        Some(match self {
+            Instrumented => "build this function without the sanitizer, or without strict floating point",
+            Unstructured(_) => {
+                "remove the `goto` into the loop, or the `break` or `continue` across two loops"
+            }
+            UnknownTripCount(_) => {
+                "give the loop a counter with a fixed step, and compute its bound before the nest"
+            }
+            Pinned(_) => "move the call that may throw, the `alloca` or the computed `goto` out of the loop",
+            Opaque(_) => "let the callee be inlined, or move the call or access out of the nest",
+            UnsupportedType(_) => "use one of those types for elements and carried values",
+            DataDependent(_) | GuardRepeats(_) => {
+                "move the check or exit out of the nest; for an overflow check, use a wrapping operation"
+            }
+            ConditionalRow(_) => {
+                "read the row's elements into locals before the `if` or the checked arithmetic"
+            }
+            Subscript(_) => "use a sum of counters times sizes that are fixed during the nest",
+            Shape(_) => "access the array with one element type, and by rows in every loop of the nest",
+            Clobber(_) => "read the length or pointer into a local before the loop",
+            NeverPasses => {
+                "look for a check that always fails or an index that always wraps; a very short loop needs nothing"
+            }
+            Exceeds(Limit::FunctionOperations) => "split the function",
+            Exceeds(_) => "split the nest, or move its inner loops into a function that is not inlined",
+            Internal(_) => "report this fault of polyguard, with the output under POLYGUARD_BACKTRACE=1",
+            Target | NoGain | ColdChecks | Host(_) => return None,
+        })
+    }
 }
 
 impl Limit {
@@ -118,5 +153,59 @@ impl fmt::Display for Refusal {
             Refusal::Host(text) => text,
             Refusal::Internal(message) => return write!(f, "internal error: {message}"),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use cranelift_entity::EntityRef;
+    use itertools::Itertools;
+    use pretty_assertions::assert_eq;
+    use strum::VariantNames;
+
+    use super::Refusal::*;
+    use super::*;
+
+    fn one_of_each() -> Vec<Refusal> {
+        let in_blocks = [Unstructured, UnknownTripCount].map(|kind| kind(Block::new(0)));
+        let at_values = [
+            Pinned,
+            Opaque,
+            UnsupportedType,
+            DataDependent,
+            GuardRepeats,
+            ConditionalRow,
+            Subscript,
+            Shape,
+            Clobber,
+        ];
+        let rest = [
+            NeverPasses,
+            NoGain,
+            ColdChecks,
+            Exceeds(Limit::Depth),
+            Internal("a fault".into()),
+            Host("the host's reason".into()),
+        ];
+        let all =
+            [&[Instrumented, Target][..], &in_blocks, &at_values.map(|kind| kind(Value::new(0))), &rest]
+                .concat();
+        assert_eq!(all.iter().map(<&str>::from).collect_vec(), Refusal::VARIANTS);
+        all
+    }
+
+    #[test]
+    fn messages() {
+        let message = |refusal: Refusal| {
+            format!("{}: {refusal}\n  help: {}", <&str>::from(&refusal), refusal.advice().unwrap_or("none"))
+        };
+        insta::assert_snapshot!(one_of_each().into_iter().map(message).join("\n"));
+    }
+
+    #[test]
+    fn the_manual_lists_every_code() {
+        let manual = include_str!("../../docs/limits.md");
+        let missing = Refusal::VARIANTS.iter().filter(|code| !manual.contains(&format!("| `{code}` |")));
+        assert_eq!(missing.collect_vec(), Vec::<&&str>::new());
     }
 }

@@ -105,7 +105,7 @@ pub struct Obstacle {
 /// The iterations of a nest of two levels, for small sizes.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Space {
-    /// The outer and the inner counter. Each counts its loop's iterations from 0.
+    /// The outer and the inner counter. Each goes up by one, whatever its loop's step.
     pub axes: [String; 2],
     /// The sizes that the picture takes.
     pub sizes: Vec<(String, i64)>,
@@ -134,6 +134,18 @@ pub fn source_name(symbol: &str) -> String {
     cpp.and_then(|cpp| cpp.demangle_with_options(&options).ok()).unwrap_or_else(|| symbol.into())
 }
 
+/// Whether a glob matches a symbol, its name in the source, or the end of that name from a `::` on.
+/// Generic arguments may be left out.
+pub fn is_named(symbol: &str, glob: &wildmatch::WildMatch) -> bool {
+    let name = source_name(symbol);
+    let generic =
+        name.find('<').filter(|_| name.ends_with('>')).map(|start| name[..start].trim_end_matches("::"));
+    let is_match = |name: &str| {
+        glob.matches(name) || name.match_indices("::").any(|(start, _)| glob.matches(&name[start + 2..]))
+    };
+    glob.matches(symbol) || is_match(&name) || generic.is_some_and(is_match)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -142,5 +154,12 @@ mod tests {
     fn symbols_read_as_in_the_source() {
         let names = ["_ZN4demo4gemm17h0123456789abcdefE", "_ZN2la4gemmIdEEvPT_l", "f"].map(source_name);
         assert_eq!(names, ["demo::gemm", "la::gemm<double>", "f"]);
+    }
+
+    #[test]
+    fn a_glob_may_leave_out_modules_and_generic_arguments() {
+        let globs = ["gemm", "la::gemm", "la::*", "gemm<double>", "_ZN2la*", "gem", "emm", "la"];
+        let matches = globs.map(|glob| is_named("_ZN2la4gemmIdEEvPT_l", &wildmatch::WildMatch::new(glob)));
+        assert_eq!(matches, [true, true, true, true, true, false, false, false]);
     }
 }

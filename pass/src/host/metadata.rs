@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::debuginfo::*;
 use inkwell::llvm_sys::prelude::*;
+use polyguard_report::Location;
 
 use super::raw::{self, Handle, llvm, present};
 
@@ -25,10 +26,16 @@ fn attached(instruction: Handle, name: &str) -> Option<Handle> {
 }
 
 /// Null operands stay in, so that indices hold.
-fn operands(node: Handle) -> Vec<Handle> {
+pub fn operands(node: Handle) -> Vec<Handle> {
     let mut operands = vec![std::ptr::null_mut(); llvm!(LLVMGetMDNodeNumOperands(node)) as usize];
     llvm!(LLVMGetMDNodeOperands(node, operands.as_mut_ptr()));
     operands
+}
+
+/// Empty for anything but a string.
+pub fn text(string: Handle) -> String {
+    let mut size = 0;
+    llvm!(raw::string(LLVMGetMDString(string, &mut size), size as usize))
 }
 
 pub fn copy(from: Handle, to: Handle, names: &[&str]) {
@@ -51,11 +58,8 @@ fn loop_properties(latch_branch: Handle) -> impl Iterator<Item = Handle> {
 }
 
 pub fn is_marked(branch: Handle) -> bool {
-    let name = |property: Handle| {
-        let first = present(*operands(present(llvm!(LLVMIsAMDNode(property)))?).first()?)?;
-        let mut size = 0;
-        Some(llvm!(raw::string(LLVMGetMDString(first, &mut size), size as usize)))
-    };
+    let name =
+        |property: Handle| Some(text(present(*operands(present(llvm!(LLVMIsAMDNode(property)))?).first()?)?));
     loop_properties(branch).any(|property| name(property).as_deref() == Some(MARK))
 }
 
@@ -112,34 +116,62 @@ pub fn location(instruction: Handle) -> Option<LLVMMetadataRef> {
     present(llvm!(LLVMInstructionGetDebugLoc(instruction)))
 }
 
-/// The innermost location of an instruction that is not in a library's source, or else the outermost.
-pub fn own_location(instruction: Handle) -> Option<LLVMMetadataRef> {
-    const LIBRARY_PATHS: [&str; 5] =
-        ["/rustc/", "/rustlib/", "/.cargo/registry/", "/usr/include/", "/include/c++/"];
-    let is_own = |&location: &LLVMMetadataRef| {
-        let file = present(llvm!(LLVMDIScopeGetFile(LLVMDILocationGetScope(location))));
-        let text =
-            |file, part: unsafe extern "C" fn(LLVMMetadataRef, *mut u32) -> *const std::ffi::c_char| {
-                let mut size = 0;
-                PathBuf::from(llvm!(raw::string(part(file, &mut size), size as usize)))
-            };
-        let path = file.map(|file| {
-            text(file, LLVMDIFileGetDirectory).join(text(file, LLVMDIFileGetFilename)).display().to_string()
-        });
-        llvm!(LLVMDILocationGetLine(location)) != 0
-            && path.is_some_and(|path| !LIBRARY_PATHS.iter().any(|part| path.contains(part)))
-    };
-    inlining_chain(instruction).find(is_own).or_else(|| inlining_chain(instruction).last())
+fn file(location: LLVMMetadataRef) -> Option<String> {
+    let file = present(llvm!(LLVMDIScopeGetFile(LLVMDILocationGetScope(location))))?;
+    let [folder, name] = [LLVMDIFileGetDirectory, LLVMDIFileGetFilename].map(|part| {
+        let mut size = 0;
+        PathBuf::from(llvm!(raw::string(part(file, &mut size), size as usize)))
+    });
+    Some(folder.join(name).display().to_string())
 }
 
-fn inlining_chain(instruction: Handle) -> impl Iterator<Item = LLVMMetadataRef> {
-    std::iter::successors(location(instruction), |&inner| present(llvm!(LLVMDILocationGetInlinedAt(inner))))
+/// The file, line and column of a location that has a line.
+pub fn place(location: LLVMMetadataRef) -> Option<Location> {
+    let (line, column) = llvm!((LLVMDILocationGetLine(location), LLVMDILocationGetColumn(location)));
+    Some(Location { file: file(location).filter(|_| line != 0)?, line, column })
+}
+
+pub fn is_library(file: &str) -> bool {
+    ["/rustc/", "/rustlib/", "/.cargo/registry/", "/usr/include/", "/include/c++/"]
+        .iter()
+        .any(|part| file.contains(part))
+}
+
+/// Whether a location is in the user's own source.
+pub fn is_own(location: LLVMMetadataRef) -> bool {
+    file(location).is_some_and(|file| !is_library(&file))
+}
+
+/// The innermost location of an instruction that is the user's own, or else the outermost.
+pub fn own_location(instruction: Handle) -> Option<LLVMMetadataRef> {
+    innermost_own(location(instruction)?)
+}
+
+fn innermost_own(location: LLVMMetadataRef) -> Option<LLVMMetadataRef> {
+    inlining_chain(Some(location))
+        .find(|&each| is_own(each) && place(each).is_some())
+        .or_else(|| inlining_chain(Some(location)).last())
+}
+
+/// The first location among a loop's properties, which is where it starts.
+pub fn loop_start(latch_branch: Handle) -> Option<LLVMMetadataRef> {
+    let is_location = |&node: &LLVMMetadataRef| {
+        llvm!(super::read::numeric::LLVMGetMetadataKind(node))
+            == LLVMMetadataKind::LLVMDILocationMetadataKind as u32
+    };
+    innermost_own(
+        loop_properties(latch_branch).map(|node| llvm!(LLVMValueAsMetadata(node))).find(is_location)?,
+    )
+}
+
+fn inlining_chain(innermost: Option<LLVMMetadataRef>) -> impl Iterator<Item = LLVMMetadataRef> {
+    std::iter::successors(innermost, |&inner| present(llvm!(LLVMDILocationGetInlinedAt(inner))))
 }
 
 /// A location in `function` with the line that `instruction` has in its own function's source.
 pub fn location_in(function: Handle, instruction: Handle) -> Option<LLVMMetadataRef> {
     let scope = present(llvm!(LLVMGetSubprogram(function)))?;
-    let outermost = inlining_chain(instruction).last();
+    let outermost = inlining_chain(location(instruction)).last();
     let (line, column) = outermost
         .map_or((0, 0), |found| llvm!((LLVMDILocationGetLine(found), LLVMDILocationGetColumn(found))));
     Some(llvm!(LLVMDIBuilderCreateDebugLocation(

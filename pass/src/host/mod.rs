@@ -12,16 +12,22 @@
 #![allow(unsafe_code, reason = "LLVM's C API is unsafe to call")]
 
 mod build;
+mod entry;
 mod julia;
+mod machine;
 mod metadata;
-mod plugin;
 mod raw;
 mod read;
 mod source;
 mod splice;
 mod ssa;
+mod variables;
 
 pub use build::{Builder, Ty, Val};
+pub use entry::{Pass, Remark, VERSION, enter, exit_with};
+pub use machine::Machine;
+pub use metadata::is_library;
+pub use raw::{Handle, string};
 pub use source::Source;
 pub use splice::{BlockCopy, Splice};
 

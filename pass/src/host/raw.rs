@@ -44,6 +44,13 @@ pub fn name(value: Handle) -> String {
     llvm!(string(LLVMGetValueName2(value, &mut size), size))
 }
 
+/// The target triple of a function's module.
+pub fn triple(function: Handle) -> String {
+    llvm!(std::ffi::CStr::from_ptr(LLVMGetTarget(LLVMGetGlobalParent(function))))
+        .to_string_lossy()
+        .into_owned()
+}
+
 pub fn parameters(function: Handle) -> Vec<Handle> {
     (0..llvm!(LLVMCountParams(function))).map(|index| llvm!(LLVMGetParam(function, index))).collect()
 }

@@ -71,7 +71,7 @@ pub fn read(function: Handle) -> (Function, Handles) {
 }
 
 /// Newer LLVMs have kinds that the bindings' enums lack, so these are read as numbers.
-mod numeric {
+pub mod numeric {
     use inkwell::llvm_sys::prelude::*;
 
     #[allow(
@@ -80,6 +80,7 @@ mod numeric {
     )]
     unsafe extern "C" {
         pub fn LLVMGetInstructionOpcode(instruction: LLVMValueRef) -> u32;
+        pub fn LLVMGetMetadataKind(metadata: LLVMMetadataRef) -> u32;
         pub fn LLVMGetTypeKind(ty: LLVMTypeRef) -> u32;
     }
 }

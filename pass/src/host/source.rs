@@ -13,10 +13,11 @@ use inkwell::llvm_sys::target::{LLVMABISizeOfType, LLVMGetModuleDataLayout, LLVM
 use inkwell::module::{Linkage, Module};
 use inkwell::types::{AsTypeRef, FunctionType};
 use inkwell::values::{AsValueRef, FunctionValue};
+use polyguard_report::Location;
 
 use super::raw::{self, Handle, llvm, present};
 use super::read::{Handles, read};
-use super::{Ty, Val, metadata};
+use super::{Machine, Ty, Val, metadata};
 use crate::ir::{Block, Function, Value};
 use crate::refusal::{Refusal, Result};
 use crate::target::Target;
@@ -25,15 +26,6 @@ pub struct Source<'ctx> {
     pub function: FunctionValue<'ctx>,
     pub(super) handles: Handles,
     pub(super) machine: Machine,
-}
-
-/// What a host supplies because LLVM's C API cannot.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Machine {
-    pub(super) prepend: raw::Prepend,
-    pub(super) vector_bits: u32,
-    pub(super) vector_registers: u32,
 }
 
 /// The string attribute of a function that this pass made.
@@ -89,7 +81,7 @@ impl<'ctx> Source<'ctx> {
         if self.has("strictfp sanitize_address sanitize_hwaddress sanitize_memory sanitize_thread sanitize_memtag sanitize_type sanitize_numerical_stability") {
             return Err(Refusal::Instrumented);
         }
-        let triple = llvm!(CStr::from_ptr(LLVMGetTarget(module))).to_string_lossy();
+        let triple = raw::triple(self.raw());
         // A call inside one of Windows' exception funclets must name it.
         let has_funclets = triple.contains("windows-msvc") && llvm!(LLVMHasPersonalityFn(self.raw())) != 0;
         if llvm!(LLVMPointerSize(LLVMGetModuleDataLayout(module))) != 8 || has_funclets {
@@ -174,6 +166,22 @@ impl<'ctx> Source<'ctx> {
         let handles: Vec<Handle> = candidates.into_iter().map(|value| self.handles.values[value]).collect();
         let has_line = |&&handle: &&Handle| llvm!(LLVMGetDebugLocLine(handle)) != 0;
         *handles.iter().find(has_line).unwrap_or(&handles[0])
+    }
+
+    /// Where the user's own source has the first of `candidates` that has a line.
+    pub fn location(&self, candidates: impl IntoIterator<Item = Value>) -> Option<Location> {
+        candidates
+            .into_iter()
+            .find_map(|value| metadata::place(metadata::own_location(self.handles.values[value])?))
+    }
+
+    /// Where a loop starts, if the front end has noted that on the branch that closes it.
+    pub fn loop_location(&self, latch_branch: Value) -> Option<Location> {
+        metadata::place(metadata::loop_start(self.handles.values[latch_branch])?)
+    }
+
+    pub fn name(&self) -> String {
+        raw::name(self.raw())
     }
 
     pub fn first_instruction(&self) -> Handle {

@@ -168,7 +168,7 @@ impl Printer<'_> {
     }
 
     fn scalar(&self, scop: &Scop, scalar: Scalar) -> String {
-        let name = self.names.value(scop.scalars[scalar].origin);
+        let name = self.names.variable(scop.scalars[scalar].origin);
         format!("{}_{}", name.split('.').next().unwrap_or_default(), scalar.index())
     }
 
@@ -220,12 +220,12 @@ fn is_one_statement(code: &Code) -> bool {
     }
 }
 
-enum Spelling<'a> {
+pub enum Spelling<'a> {
     Infix(&'a str),
     Call(&'a str),
 }
 
-fn spelling(def: &Def) -> Spelling<'_> {
+pub fn spelling(def: &Def) -> Spelling<'_> {
     use Spelling::{Call, Infix};
     match def {
         Def::Binary(Binary::Add) | Def::Float(FloatOp::Add) => Infix("+"),

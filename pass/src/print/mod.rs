@@ -6,15 +6,16 @@ mod names;
 use std::fmt::Write;
 
 use itertools::Itertools;
-use names::{Names, block_name};
+pub use names::{Names, block_name};
 
 use crate::guard::{BOUND_BITS, Step};
 use crate::host::Source;
 use crate::ir::Function;
 use crate::math::{Atom, Cond};
-use crate::model::RowRange;
+use crate::model::{RowRange, Scop};
 use crate::pipeline::{FastPath, Outcome, Rewrite};
 use crate::refusal::Refusal;
+use crate::schedule::plan::Plan;
 use crate::schedule::{Schedule, Technique};
 
 /// Text that is built line by line.
@@ -47,8 +48,7 @@ pub fn summary(function: &Function, rewrite: &Rewrite) -> String {
     let name = &function.name;
     match &rewrite.fast_path {
         FastPath::Rescheduled(parts) => {
-            let how = parts.1.schedule.walk().into_iter().filter_map(technique).unique().join(", ");
-            let how = if how.is_empty() { "reordered".into() } else { how };
+            let how = techniques(&parts.1.schedule).join(", ");
             format!("rescheduled a nest in `{name}` ({how}) and removed {checks}, {guard}")
         }
         FastPath::Unchecked(_, Refusal::NoGain) => {
@@ -58,6 +58,12 @@ pub fn summary(function: &Function, rewrite: &Rewrite) -> String {
             format!("removed {checks} from a loop in `{name}`, {guard}; its order stays: {why}")
         }
     }
+}
+
+/// The mechanisms that a schedule uses.
+pub fn techniques(schedule: &Schedule) -> Vec<&'static str> {
+    let all = schedule.walk().into_iter().filter_map(technique).unique().collect_vec();
+    if all.is_empty() { vec!["reordered"] } else { all }
 }
 
 fn technique(node: &Schedule) -> Option<&'static str> {
@@ -105,31 +111,7 @@ fn nest(page: &mut Page, source: &Source, function: &Function, rewrite: &Rewrite
             page.line(format!("dead end: {} -> {} ({fate})", block(edge.from), block(edge.to)));
         }
     });
-    let step = |step: &Step| match step {
-        Step::Worthwhile(cond) => ("work".into(), names.cond(cond)),
-        Step::Test(kind, cond) => (kind.to_string(), names.cond(cond)),
-        Step::Uniform(params) => {
-            let mut tests = params.iter().map(|(param, test)| match *test == Cond::FALSE {
-                true => format!("same_in_each_row({})", names.atom(&Atom::Param(*param))),
-                false => format!("in_each_row({})", names.cond(test)),
-            });
-            ("bounds".into(), tests.join(" && "))
-        }
-        Step::ForRows(rows, cond) => {
-            let range = |(index, rows): (usize, &RowRange)| {
-                format!("r{index} = {}..={}", names.poly(&rows.first), names.poly(&rows.last))
-            };
-            (
-                "overlap".into(),
-                format!("for_each({}, {})", rows.iter().enumerate().map(range).join(", "), names.cond(cond)),
-            )
-        }
-        Step::Bounded(values) => (
-            "wrap".into(),
-            format!("fits{BOUND_BITS}({})", values.iter().map(|m| names.monomial(m)).join(", ")),
-        ),
-    };
-    let steps = guard.steps.iter().map(step).collect_vec();
+    let steps = guard.steps.iter().map(|each| step(&names, each)).collect_vec();
     page.under(if steps.is_empty() { "assumptions: none" } else { "assumptions:" }, |page| {
         steps.iter().for_each(|(kind, text)| page.line(format!("{kind}: {text}")));
     });
@@ -155,4 +137,54 @@ fn nest(page: &mut Page, source: &Source, function: &Function, rewrite: &Rewrite
         page.under(format!("if ({})", tests.format(&continuation)), fast);
         page.under("else", |page| page.line("{ /* original code */ }"));
     });
+}
+
+/// The kind of a guard's step, and its test.
+pub fn step(names: &Names, step: &Step) -> (String, String) {
+    match step {
+        Step::Worthwhile(cond) => ("work".into(), names.cond(cond)),
+        Step::Test(kind, cond) => (kind.to_string(), names.cond(cond)),
+        Step::Uniform(params) => {
+            let mut tests = params.iter().map(|(param, test)| match *test == Cond::FALSE {
+                true => format!("same_in_each_row({})", names.atom(&Atom::Param(*param))),
+                false => {
+                    let is_bound = |cond: &Cond| {
+                        cond.polys().iter().any(|poly| poly.constant_term() >= (1 << BOUND_BITS) - 1)
+                    };
+                    let rest = test.clone().into_conjuncts().into_iter().filter(|cond| !is_bound(cond));
+                    let length = names.atom(&Atom::Param(*param));
+                    format!("in_each_row(fits{BOUND_BITS}({length}), {})", names.cond(&Cond::all(rest)))
+                }
+            });
+            ("bounds".into(), tests.join(" && "))
+        }
+        Step::ForRows(rows, cond) => {
+            let range = |(index, rows): (usize, &RowRange)| {
+                format!("r{index} = {}..={}", names.poly(&rows.first), names.poly(&rows.last))
+            };
+            (
+                "overlap".into(),
+                format!("for_each({}, {})", rows.iter().enumerate().map(range).join(", "), names.cond(cond)),
+            )
+        }
+        Step::Bounded(values) => (
+            "wrap".into(),
+            format!("fits{BOUND_BITS}({})", values.iter().map(|m| names.monomial(m)).join(", ")),
+        ),
+    }
+}
+
+/// The statements and the code of a rescheduled nest.
+pub fn listings(
+    source: &Source,
+    function: &Function,
+    names: &Names,
+    scop: &Scop,
+    plan: &Plan,
+) -> [String; 2] {
+    let printer = code::Printer { source, function, names };
+    let mut pages = [Page::default(), Page::default()];
+    printer.statements(&mut pages[0], scop);
+    printer.plan(&mut pages[1], scop, plan);
+    pages.map(|page| page.text)
 }

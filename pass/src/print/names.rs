@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use cranelift_entity::EntityRef;
 use itertools::Itertools;
 
-use crate::ir::{Block, Function, Value};
+use super::code::{Spelling, spelling};
+use crate::ir::{Block, Def, Function, Value};
 use crate::math::{Atom, Cond, Counter, Derived, Monomial, Poly};
 use crate::model::{Premises, Ratio};
 
@@ -13,6 +14,9 @@ pub struct Names<'a> {
     function: &'a Function,
     atoms: BTreeMap<Atom, String>,
 }
+
+/// A value without a name is spelt out through at most so many operations.
+const MAX_DEPTH: usize = 4;
 
 pub fn block_name(function: &Function, block: Block) -> String {
     if function[block].name.is_empty() { block.to_string() } else { function[block].name.clone() }
@@ -48,8 +52,39 @@ impl<'a> Names<'a> {
     }
 
     pub fn value(&self, value: Value) -> String {
+        self.expression(value, MAX_DEPTH).unwrap_or_else(|| self.variable(value))
+    }
+
+    pub fn variable(&self, value: Value) -> String {
         let name = &self.function[value].name;
         if name.is_empty() { format!("v{}", value.index()) } else { name.clone() }
+    }
+
+    /// A value's name, or else how it is computed from values that have one.
+    fn expression(&self, value: Value, depth: usize) -> Option<String> {
+        let data = &self.function[value];
+        if !data.name.is_empty() {
+            return Some(data.name.clone());
+        }
+        let operands = data.operands.iter().map(|&operand| self.expression(operand, depth.checked_sub(1)?));
+        let operands = || operands.collect::<Option<Vec<_>>>();
+        Some(match &data.def {
+            Def::Int(int) => int.to_string(),
+            Def::Cast(_) | Def::Freeze => operands()?.remove(0),
+            Def::Load { .. } => format!("(*{})", operands()?[0]),
+            Def::Offset { offset, scales } => {
+                let operands = operands()?;
+                let terms =
+                    operands[1..].iter().zip(scales).map(|(index, scale)| format!(" + {scale}*{index}"));
+                let constant = (*offset != 0).then(|| format!(" + {offset}"));
+                format!("({}{})", operands[0], terms.chain(constant).format(""))
+            }
+            def if def.is_pure() => match spelling(def) {
+                Spelling::Infix(symbol) => format!("({})", operands()?.join(&format!(" {symbol} "))),
+                Spelling::Call(name) => format!("{name}({})", operands()?.join(", ")),
+            },
+            _ => return None,
+        })
     }
 
     pub fn counter(&self, counter: Counter) -> String {

@@ -35,6 +35,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
 use cranelift_entity::EntityRef;
+pub use dependences::{SINK, SOURCE, conflicts};
 use itertools::Itertools;
 use plan::{Code, Plan};
 use planner::{Facts, Planner, WORTHWHILE};
@@ -90,7 +91,7 @@ pub fn schedule(scop: &Scop, setting: &Setting) -> Result<Scheduled> {
         return Err(Refusal::NoGain);
     }
     let all = scop.statements.keys().collect_vec();
-    let facts = Facts::new(scop, &all, dependences::conflicts(scop, setting.function)?)?;
+    let facts = Facts::new(scop, &all, conflicts(scop, setting.function)?)?;
 
     // The versions of the nest, each with the test that selects it, the most special last.
     let special = strides::specialise(scop, setting);

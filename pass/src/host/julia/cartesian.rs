@@ -80,7 +80,7 @@ fn split(function: Handle, handles: &Handles, latch: Block, choice: Value, follo
             true => ways.iter().map(|(way, copies)| (*way, *copies.get(&value).unwrap_or(&value))).collect(),
             false => vec![(from, value)],
         });
-        raw::rebuild_phi(super::prepend, phi, entries.collect());
+        raw::rebuild_phi(crate::host::machine::prepend, phi, entries.collect());
     }
     raw::build_before(branch, |builder| llvm!(LLVMBuildCondBr(builder, choice, ways[0].0, ways[1].0)));
     llvm!(LLVMInstructionEraseFromParent(branch));

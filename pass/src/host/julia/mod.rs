@@ -24,12 +24,11 @@ use inkwell::llvm_sys::transforms::pass_builder::*;
 use linking::Callee;
 use names::Name;
 
-use super::Source;
-use super::raw::{self, BlockHandle, Handle, llvm, present};
-use super::source::Machine;
+use super::raw::{self, Handle, llvm, present};
+use super::{Machine, Source};
 use crate::driver::{self, Listener, Mode};
 use crate::limits::Limit;
-use crate::options::Options;
+use crate::options::{Options, Settings};
 use crate::pipeline::contain;
 use crate::refusal::{Refusal, Result};
 
@@ -81,10 +80,9 @@ extern "C" fn polyguard_julia_optimise(job: &mut Job, module: LLVMModuleRef) -> 
 
 /// Returns whether a loop has changed.
 fn optimise(job: &Job, module: LLVMModuleRef, report: &RefCell<String>) -> Result<bool> {
-    let options = Options::with_environment("")
-        .map_err(|error| Refusal::Host(format!("POLYGUARD_OPTIONS: {error}")))?;
-    // Julia links no OpenMP runtime, and runs no exit handlers of compiled code.
-    let options = Options { threads: false, stats: false, print: true, ..options };
+    let settings = Settings::with_environment("").map_err(|error| Refusal::Host(error.to_string()))?;
+    // Julia links no OpenMP runtime, runs no exit handlers of compiled code, and makes up its symbols.
+    let settings = Settings::from(Options { threads: false, stats: false, print: true, ..settings.options });
     if !raw::name(job.function).starts_with("julia_") {
         return Err(Refusal::Host("Julia passes its arguments boxed".into()));
     }
@@ -98,7 +96,7 @@ fn optimise(job: &Job, module: LLVMModuleRef, report: &RefCell<String>) -> Resul
     let listener = Listener { remark: &remark, describe: &|text| description.borrow_mut().push_str(text) };
     // SAFETY: the caller holds the lock on the module's context for the length of this call.
     let source = unsafe { Source::new(job.function, machine(job.is_native)) };
-    if !driver::run(source, options, Mode::Rewrite, &listener) {
+    if !driver::run(source, &settings, Mode::Rewrite, &listener) {
         return Ok(false);
     }
     write!(report.borrow_mut(), "\n{}", description.borrow()).expect("a string takes any text");
@@ -140,23 +138,10 @@ fn run_passes(module: LLVMModuleRef, passes: &CStr) {
     );
 }
 
-/// Julia's functions name no target. A vector that is too wide would cost speed alone.
+/// Julia's functions name no target.
 fn machine(is_native: bool) -> Machine {
-    let features = raw::take_message(llvm!(LLVMGetHostCPUFeatures()));
-    let has = |name| is_native && features.split(',').any(|feature| feature == name);
-    let (vector_bits, vector_registers) = match () {
-        _ if has("+avx512vl") => (512, 32),
-        _ if has("+avx2") => (256, 16),
-        _ if cfg!(target_arch = "aarch64") => (128, 32),
-        _ => (128, 16),
-    };
-    Machine { prepend, vector_bits, vector_registers }
-}
-
-/// LLVM 18 has debug intrinsics and no records, so its C API will do.
-extern "C" fn prepend(block: BlockHandle, phi: Handle) {
-    let first = raw::instructions(block).next().expect("a block has a terminator");
-    raw::insert_before(first, phi);
+    let features = if is_native { raw::take_message(llvm!(LLVMGetHostCPUFeatures())) } else { String::new() };
+    Machine::of_features(&features, cfg!(target_arch = "aarch64"))
 }
 
 /// `file:line: ` in the user's method, which is the outermost frame that is not in the package's file.
