@@ -1,4 +1,4 @@
-# `make demo`, `make test` and `make bench` install what they need first.
+# Each target installs what it needs first.
 # BENCH, LIT, IDIOMS, SPELLINGS and CRATES pass arguments on to their targets:
 #   make bench BENCH='-k gemm_ijk -v polyguard,openblas'
 
@@ -21,7 +21,7 @@ FORMATTED_C := $(HOST_CXX) $(shell find bench demo lit test-ir -name '*.[ch]' -o
 LOOSE_RUST := $(shell find bench/kernels lit -name '*.rs')
 SHELL_SCRIPTS := .ci/run $(wildcard */*.sh)
 
-.PHONY: build demo bench spellings idioms crates test lint unit lit julia julia-bench
+.PHONY: build package demo bench spellings idioms crates test lint unit lit julia julia-bench
 .NOTPARALLEL:
 
 # isl takes minutes to build for each Cargo profile, so everything uses --release.
@@ -29,6 +29,9 @@ build: setup-build
 	cargo build --release --package polyguard-plugin
 	if [ -d '$(LLVM_18)/include/llvm' ]; then cargo build --release --package polyguard-llvm18; fi
 	cargo build --release --workspace --exclude polyguard-plugin --exclude polyguard-llvm18 --exclude polyguard-pass
+
+package: setup-package build
+	scripts/package.sh $(TARGET)/release/polyguard $(TARGET)
 
 demo: setup-demo build
 	demo/run.sh $(PLUGIN) $(TARGET)/demo

@@ -15,6 +15,7 @@ idioms=(
 components=()
 case ${1-} in
   build | demo) ;;
+  package) needs+=(dpkg-dev:dpkg-shlibdeps) ;;
   bench) needs+=("libopenblas-dev:/usr/include/$(uname -m)-linux-gnu/openblas_config.h") ;;
   crates) needs+=(python3:python3) ;;
   idioms) needs+=("${idioms[@]}") ;;
@@ -28,7 +29,7 @@ case ${1-} in
     components=(rustfmt:fmt clippy:clippy)
     ;;
   *)
-    echo "usage: $0 build|demo|bench|crates|idioms|test" >&2
+    echo "usage: $0 build|package|demo|bench|crates|idioms|test" >&2
     exit 2
     ;;
 esac

@@ -44,7 +44,7 @@ class Program:
             else:
                 inputs.append(source)
         driver = "clangxx" if any(source.suffix == ".cpp" for source in self.sources) else "clang"
-        link = ["-Wl,--strip-debug", "-lm", "-o", folder / "program"]
+        link: list[str | Path] = ["-Wl,--strip-debug", "-lm", "-o", folder / "program"]
         run(driver if self.llvm == 22 else "clang_19", *common, *inputs, *link)
         return folder / "program"
 

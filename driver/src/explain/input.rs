@@ -98,7 +98,7 @@ impl Input {
                 .arg(&self.path),
             // ThinLTO in the user's flags would leave the pass to a linker.
             _ => command
-                .args(["-O3", "-g", "-c", "-fno-discard-value-names"])
+                .args(["-O3", "-g", "-fstandalone-debug", "-c", "-fno-discard-value-names"])
                 .args(flags)
                 .arg("-fno-lto")
                 .arg(&self.path),
