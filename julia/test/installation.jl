@@ -74,7 +74,8 @@ end
     mktempdir() do folder
         # A repository of the working tree, so that the test needs no commit.
         repository, root = mkdir(joinpath(folder, "repository")), dirname(PACKAGE)
-        for name in ("Cargo.toml", "Cargo.lock", ".cargo", "bench", "fuzz", "isl-bindings", "pass", "julia")
+        crates = filter(name -> isfile(joinpath(root, name, "Cargo.toml")), readdir(root))
+        for name in ["Cargo.toml"; "Cargo.lock"; ".cargo"; "julia"; crates]
             cp(joinpath(root, name), joinpath(repository, name))
         end
         git = `git -C $repository -c user.name=test -c user.email=test@localhost`
