@@ -75,5 +75,4 @@ impl Rustc {
 }
 
 /// Flags that keep the source's names for the pass to report. They follow [`Rustc::load`].
-pub const EXPLAIN_FLAGS: [&str; 4] =
-    ["-Cdebuginfo=2", "-Zfewer-names=no", "-Ccodegen-units=1", "-Clink-dead-code"];
+pub const EXPLAIN_FLAGS: [&str; 3] = ["-Cdebuginfo=2", "-Zfewer-names=no", "-Ccodegen-units=1"];

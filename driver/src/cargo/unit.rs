@@ -1,4 +1,4 @@
-//! Reads the few facts that the command needs from the flags of one run of rustc.
+//! Reads the few facts that the command needs from the flags of one run of rustc or Cargo.
 
 use std::ffi::OsString;
 use std::fs;
@@ -52,14 +52,22 @@ impl Unit {
         self.values("--edition").last()
     }
 
+    pub fn profile(&self) -> Option<&str> {
+        self.values("--profile").last()
+    }
+
     /// False under `cargo check`.
     pub fn emits_code(&self) -> bool {
         self.values("--emit").flat_map(|kinds| kinds.split(',')).any(|kind| kind == "link")
     }
 
+    pub fn level(&self) -> &str {
+        self.codegen("opt-level").last().unwrap_or(if self.has("-O") { "3" } else { "0" })
+    }
+
     /// Whether the pass runs at this level.
     pub fn is_optimised(&self) -> bool {
-        self.codegen("opt-level").last().map_or(self.has("-O"), |level| matches!(level, "2" | "3"))
+        matches!(self.level(), "2" | "3")
     }
 
     /// Whether it is a part of the product, and not a test, a build script or a macro.

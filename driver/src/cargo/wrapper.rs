@@ -53,7 +53,11 @@ impl Role {
                 self.add_flags(&mut command, &rustc, &unit, &options)?;
             }
             Some(name) if unit.is_product() && env::var_os("CARGO_PRIMARY_PACKAGE").is_some() => {
-                warn(&format!("the pass skips `{name}`, since it needs opt-level 2 or 3; try --release"));
+                let level = unit.level();
+                let advice = if level == "0" { "try --release" } else { "change the profile" };
+                warn(&format!(
+                    "the pass skips `{name}`, since it needs opt-level 2 or 3, not {level}; {advice}"
+                ));
             }
             _ => {}
         }

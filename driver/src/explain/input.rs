@@ -8,7 +8,7 @@ use std::process::{Command, Output};
 use anyhow::{Context, Result, bail, ensure};
 use cargo_metadata::MetadataCommand;
 
-use super::Reports;
+use super::{Reports, render};
 use crate::cargo::{Role, Unit};
 use crate::options::Options;
 use crate::process;
@@ -32,6 +32,8 @@ pub struct Input {
     /// Absolute, so that no compiler takes it for a flag. A folder for a Cargo project.
     pub path: PathBuf,
     pub language: Language,
+    /// The one file of a Cargo project that is asked about.
+    pub module: Option<PathBuf>,
 }
 
 impl Input {
@@ -45,7 +47,7 @@ impl Input {
             let path = path.canonicalize()?;
             let is_project = path.ancestors().any(|folder| folder.join(MANIFEST).exists());
             ensure!(is_project, "{} is not in a Cargo project; name a source file", path.display());
-            return Ok(Self { path, language: Language::Cargo });
+            return Ok(Self { path, language: Language::Cargo, module: None });
         }
         let language = match path.extension().and_then(OsStr::to_str).unwrap_or_default() {
             "c" | "i" => Language::C,
@@ -58,7 +60,17 @@ impl Input {
                 given.display()
             ),
         };
-        Ok(Self { path, language })
+        // A module of a package does not compile without its crate and their dependencies.
+        let file = path.canonicalize()?;
+        let package = file.ancestors().find(|folder| folder.join(MANIFEST).exists());
+        Ok(
+            match package
+                .filter(|package| language == Language::Rust && file.starts_with(package.join("src")))
+            {
+                Some(package) => Self { path: package.into(), language: Language::Cargo, module: Some(file) },
+                None => Self { path, language, module: None },
+            },
+        )
     }
 
     pub fn name(&self) -> String {
@@ -130,7 +142,8 @@ impl Input {
             rustc.load(&mut command, given.crate_name().unwrap_or(&stem))?;
             command.args(given.crate_name().is_none().then(|| format!("--crate-name={stem}")));
             command.args(["--crate-type=lib", "--emit=obj", "--cap-lints=allow", "-Copt-level=3"]);
-            command.args(rustc::EXPLAIN_FLAGS).args(edition).args(flags);
+            // Nothing may call a lone file's private functions.
+            command.arg("-Clink-dead-code").args(rustc::EXPLAIN_FLAGS).args(edition).args(flags);
             process::output(command.arg("--out-dir").arg(reports.scratch("")).arg(&self.path))
         };
         if given.edition().is_some() {
@@ -151,9 +164,11 @@ impl Input {
         let folder = metadata.context("cannot read the Cargo project")?.target_directory.join("polyguard");
         let mut cargo = Role::Explain.cargo(options)?;
         reports.request(&mut cargo);
-        cargo.current_dir(&self.path).args(["build", "--release"]).args(flags);
+        let given = Unit::new(flags);
+        let has_profile = given.has("--release") || given.has("-r") || given.profile().is_some();
+        cargo.current_dir(&self.path).arg("build").args((!has_profile).then_some("--release")).args(flags);
         cargo.env("CARGO_TARGET_DIR", &folder).env("CARGO_BUILD_BUILD_DIR", &folder);
-        cargo.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "3").env("CARGO_PROFILE_RELEASE_LTO", "false");
+        cargo.env("CARGO_PROFILE_RELEASE_LTO", "false");
         let status = cargo.stdout(std::io::stderr()).status().context("cannot run `cargo`")?;
         ensure!(status.success(), "{} does not compile", self.path.display());
         Ok(())
@@ -165,7 +180,7 @@ impl Input {
             output.status.success(),
             "{} does not compile:\n{}",
             self.path.display(),
-            messages.trim_end()
+            render::printable_lines(messages.trim_end()).join("\n")
         );
         Ok(())
     }

@@ -60,14 +60,18 @@ impl Request {
 pub fn run(request: &Request, options: &Options) -> Result<()> {
     let input = Input::new(&request.input)?;
     if let Some(output) = &request.output {
-        ensure!(!is_same_file(output, &input.path), "the output would overwrite {}", output.display());
+        ensure!(!is_same_file(output, &request.input), "the output would overwrite {}", output.display());
     }
 
     let reports = Reports::new()?;
     input.compile(&reports, options, &request.flags)?;
     let mut functions = reports.read()?;
     if input.language != Language::Ir {
-        reports::drop_library_nests(&mut functions);
+        // Templates and generics bring the libraries' own loops into the user's code, who cannot change them.
+        reports::keep_nests_in(&mut functions, reports::is_users);
+    }
+    if let Some(module) = &input.module {
+        reports::keep_nests_in(&mut functions, |location| is_same_file(location.file.as_ref(), module));
     }
     if !request.function.is_empty() {
         let globs: Vec<_> = request.function.iter().map(|glob| WildMatch::new(glob)).collect();

@@ -60,16 +60,16 @@ fn start(function: &Function) -> Option<&Location> {
     function.nests.iter().flat_map(|nest| &nest.loops).find(|location| is_users(location))
 }
 
-fn is_users(location: &Location) -> bool {
+pub fn is_users(location: &Location) -> bool {
     !LIBRARIES.iter().any(|library| location.file.contains(library))
 }
 
-/// Templates and generics bring the libraries' own loops into the user's code, who cannot change them.
-pub fn drop_library_nests(functions: &mut Vec<Function>) {
+/// Keeps the nests that have a loop in a wanted place, and the functions that still have a nest.
+pub fn keep_nests_in(functions: &mut Vec<Function>, is_wanted: impl Fn(&Location) -> bool) {
     functions.retain_mut(|Function { blocks, nests, .. }| {
         nests.retain(|nest| {
             let mut places = nest.blocks.iter().filter_map(|&block| blocks[block].location.as_ref());
-            if nest.loops.is_empty() { places.any(is_users) } else { nest.loops.iter().any(is_users) }
+            if nest.loops.is_empty() { places.any(&is_wanted) } else { nest.loops.iter().any(&is_wanted) }
         });
         !nests.is_empty()
     });

@@ -75,6 +75,15 @@ fn a_project_shows_its_own_crates_each_time() {
 }
 
 #[test]
+fn a_module_is_explained_as_a_part_of_its_package() {
+    let sandbox = crate::cargo::project();
+    sandbox.write("app/src/lib.rs", &format!("pub mod kernel;\ntype Real = f64;\n{GEMM_RS}"));
+    sandbox.write("app/src/kernel.rs", &GEMM_RS.replace("f64", "crate::Real").replace("+=", "-="));
+    let mut command = sandbox.polyguard("explain app/src/kernel.rs --json -- --lib --release");
+    assert_eq!(names(&mut command), ["app::kernel::gemm"]);
+}
+
+#[test]
 fn a_page_overwrites_nothing() {
     let sandbox = Sandbox::with(&[("a.c", GEMM_C), ("polyguard-a.html", "mine")]);
     assert!(sandbox.polyguard("explain a.c --html").succeeds().stderr.contains("wrote polyguard-a-2.html"));

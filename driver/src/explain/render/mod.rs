@@ -19,6 +19,7 @@ use polyguard_report::Function;
 use serde::Serialize;
 
 use source::Sources;
+pub use words::printable_lines;
 
 /// Changes when a field of the JSON is removed or changes its meaning.
 const JSON_VERSION: u32 = 1;
