@@ -21,7 +21,7 @@ FORMATTED_C := $(HOST_CXX) $(shell find bench demo lit test-ir -name '*.[ch]' -o
 LOOSE_RUST := $(shell find bench/kernels lit -name '*.rs')
 SHELL_SCRIPTS := .ci/run $(wildcard */*.sh)
 
-.PHONY: build package demo bench spellings idioms crates test lint unit lit julia julia-bench
+.PHONY: build package demo bench spellings idioms crates test lint unit lit aarch64 julia julia-bench
 .NOTPARALLEL:
 
 # isl takes minutes to build for each Cargo profile, so everything uses --release.
@@ -48,7 +48,7 @@ idioms: setup-idioms build
 crates: setup-crates build
 	$(PYTHON) scripts/crates.py --output $(TARGET)/crates $(CRATES)
 
-test: setup-test build lint unit lit julia
+test: setup-test build lint unit lit aarch64 julia
 
 lint: setup-test build $(VENV)/installed
 	cargo fmt --all --check
@@ -67,6 +67,10 @@ unit: setup-test build
 lit: setup-test build
 	lit-22 --succinct --verbose --param plugin=$(PLUGIN) --param output=$(TARGET)/lit \
 	  --param llvm18=$(LLVM_18) $(LIT)
+
+aarch64: setup-test build
+	lit-22 --succinct --verbose --param plugin=$(PLUGIN) --param output=$(TARGET)/lit-aarch64 \
+	  --param aarch64=yes lit/traps $(filter-out %/threads.c,$(wildcard lit/exec/*.c))
 
 julia: build
 	$(JULIA) julia/test/runtests.jl

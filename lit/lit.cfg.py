@@ -41,11 +41,12 @@ def script(name, *arguments):
     return shlex.join([sys.executable, str(support / name), *arguments])
 
 
+architecture = ["--aarch64"] if lit_config.params.get("aarch64") else []
 for name, tool in tools.TOOLS.items():
     config.substitutions.append((rf"%{name}\b", script("tools.py", name)))
     config.substitutions.append((rf"%plain_{name}\b", shlex.join(tool.command)))
 config.substitutions += [
-    ("%differential", script("differential.py", "--output", "%t")),
+    ("%differential", script("differential.py", "--output", "%t", *architecture)),
     ("%idioms", script("idioms.py", "--output", "%t")),
     ("%plugin", shlex.quote(str(plugin))),
     ("%llvm18_plugin", shlex.quote(str(plugin.with_name("libpolyguard_llvm18.so")))),

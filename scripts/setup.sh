@@ -24,6 +24,7 @@ case ${1-} in
       llvm-22-tools:lit-22 clang-format-22:clang-format-22 clang-tidy-22:clang-tidy-22
       llvm-19:opt-19 llvm-19-dev:/usr/lib/llvm-19/include/llvm/Passes/PassPlugin.h clang-19:clang-19
       lld-22:ld.lld-22 lld-19:ld.lld-19 cmake:cmake graphviz:dot
+      qemu-user:qemu-aarch64 libstdc++-12-dev-arm64-cross:/usr/lib/gcc-cross/aarch64-linux-gnu/12/libstdc++.so
       git:git shellcheck:shellcheck python3-venv:python-module:ensurepip "${idioms[@]}"
     )
     components=(rustfmt:fmt clippy:clippy)

@@ -12,7 +12,7 @@ use crate::program::{Language, Program};
 use crate::remarks::{self, Remark};
 use crate::runner::{CANDIDATE, Job, REFERENCE};
 use crate::tools::{Build, COMPILE_SECONDS, Flags, Tools, source_name};
-use crate::{print, process};
+use crate::{guest, print, process};
 
 /// All of a program's inputs together take milliseconds.
 const RUN_SECONDS: u32 = 15;
@@ -27,13 +27,13 @@ pub struct Verdict {
     pub input: Option<Input>,
     pub inputs_run: usize,
     pub remarks: Vec<Remark>,
-    /// The distinct decisions of its guards on the ordinary input: `fast`, `fallback (work)` and so on.
+    /// The distinct decisions of its guards on the ordinary input: `fast`, `fast (x86-64-v4)`, `fallback (work)` and so on.
     pub decisions: Vec<String>,
 }
 
 impl Verdict {
     pub fn took_fast_path(&self) -> bool {
-        self.decisions.iter().any(|decision| decision == "fast")
+        self.decisions.iter().any(|decision| decision.starts_with("fast"))
     }
 }
 
@@ -49,6 +49,7 @@ impl Judge<'_> {
         let dir = tempfile::tempdir()?;
         let dir = dir.path();
         fs::write(dir.join(source_name(language)), print::source(programs))?;
+        fs::write(dir.join(guest::SOURCE.0), guest::SOURCE.1)?;
         let [reference, candidate, compare] = self.commands(language, build)?;
 
         let compiled = process::run(&candidate, dir, COMPILE_SECONDS)?;
@@ -90,13 +91,15 @@ impl Judge<'_> {
         let job =
             serde_json::to_string_pretty(&Job { entry: program.entry(), inputs: Vec::from_iter(input) })?;
         let commands = self.commands(language, Build::WithPlugin)?;
-        failure.save(dir, &[(source_name(language), &source), (JOB, &job)], &commands.each_ref())
+        let files = [(source_name(language), source.as_str()), (JOB, &job)];
+        let files = Vec::from_iter(files.into_iter().chain(self.tools.aarch64.then_some(guest::SOURCE)));
+        failure.save(dir, &files, &commands.each_ref())
     }
 
     /// The commands that build the reference, build the candidate, and compare them.
     pub fn commands(&self, language: Language, build: Build) -> Result<[Command; 3]> {
         let mut compare = Command::new(env::current_exe()?);
-        compare.arg("compare").args(LIBRARIES).arg(JOB);
+        compare.arg("compare").args(LIBRARIES).arg(JOB).args(self.tools.aarch64.then_some("--aarch64"));
         compare.env("OMP_NUM_THREADS", self.flags.threads.to_string()).env("OMP_WAIT_POLICY", "passive");
         let library = |build, output| self.tools.library(language, &self.flags, build, output);
         Ok([library(Build::Unoptimised, LIBRARIES[0])?, library(build, LIBRARIES[1])?, compare])

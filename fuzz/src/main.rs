@@ -7,6 +7,7 @@
 mod campaign;
 mod failure;
 mod generate;
+mod guest;
 mod input;
 mod judge;
 mod memory;
@@ -60,7 +61,7 @@ fn main() -> Result<ExitCode> {
         Command::Csmith(csmith) => csmith.run(&tools),
         Command::Stress(stress) => stress.run(&tools),
         Command::Hostile(hostile) => hostile.run(&tools),
-        Command::Compare(compare) => compare.run(),
+        Command::Compare(compare) => compare.run(tools.aarch64),
     }?;
     Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -2,6 +2,8 @@
 
 #![allow(unsafe_code, reason = "page protection has no safe interface")]
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use anyhow::Result;
 use fastrand::Rng;
 use region::{Allocation, Protection};
@@ -12,6 +14,9 @@ use crate::types::Type;
 
 /// Wide enough that an access a few rows astray still lands in it.
 const FENCE: usize = 1 << 20;
+
+/// The next buffer's address. Linux puts nothing of its own this low, and neither does `qemu-user`.
+static NEXT_ADDRESS: AtomicUsize = AtomicUsize::new(1 << 33);
 
 pub struct Fenced {
     allocation: Allocation,
@@ -39,7 +44,9 @@ impl Fenced {
     }
 
     fn holding(buffer: &Buffer, initial: Vec<u8>) -> Result<Self> {
-        let allocation = region::alloc(initial.len() + 2 * FENCE, Protection::NONE)?;
+        let size = initial.len() + 2 * FENCE;
+        let address = NEXT_ADDRESS.fetch_add(size, Ordering::Relaxed);
+        let allocation = region::alloc_at(address as *const u8, size, Protection::NONE)?;
         let mut fenced = Fenced { allocation, buffer: buffer.clone(), initial };
         fenced.protect(Protection::READ_WRITE)?;
         fenced.reset();
@@ -47,6 +54,15 @@ impl Fenced {
             fenced.protect(Protection::READ)?;
         }
         Ok(fenced)
+    }
+
+    /// The address of the accessible pages, and what they hold before a run.
+    pub fn image(&self) -> (usize, &[u8]) {
+        (self.allocation.as_ptr::<u8>() as usize + FENCE, &self.initial)
+    }
+
+    pub fn is_writable(&self) -> bool {
+        self.buffer.writable
     }
 
     fn pages(&mut self) -> *mut u8 {

@@ -11,10 +11,12 @@ use std::fs;
 use std::path::{self, Path, PathBuf};
 
 use anyhow::Result;
+use bytemuck::{Pod, Zeroable};
 use fastrand::Rng;
 use libloading::Library;
 use serde::{Deserialize, Serialize};
 
+use crate::guest::Guest;
 use crate::input::Input;
 use crate::memory::Fenced;
 use crate::program::MAX_RANK;
@@ -31,16 +33,17 @@ pub struct Job {
 
 /// `View` and `Report` match the preludes' types of those names.
 #[repr(C)]
-struct View {
-    data: *mut u8,
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct View {
+    data: u64,
     len: u64,
     dim: [u64; MAX_RANK],
     stride: [u64; MAX_RANK],
 }
 
 #[repr(C)]
-#[derive(Debug, Default, PartialEq)]
-struct Report {
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+pub struct Report {
     site: u64,
     subscript: u64,
     limit: u64,
@@ -53,28 +56,39 @@ struct Report {
 
 type Run = unsafe extern "C" fn(*const c_void, *const i64, *const i64, *const View, *mut Report);
 
-struct Kernel {
-    run: Run,
-    entry: *const c_void,
+enum Kernel {
+    Loaded { run: Run, entry: *const c_void },
+    Emulated(Guest),
 }
 
 impl Kernel {
-    fn load(path: &Path, entry: &str) -> Result<Self> {
+    fn load(path: &Path, entry: &str, is_emulated: bool) -> Result<Self> {
+        if is_emulated {
+            return Guest::start(path, entry).map(Kernel::Emulated);
+        }
         // SAFETY: the library was built from a prelude, which defines `run` with this type.
         unsafe {
             // Never unloaded, since OpenMP's idle threads would lose their code.
             let library = Box::leak(Box::new(Library::new(path::absolute(path)?)?));
-            Ok(Kernel { run: *library.get(b"run")?, entry: *library.get(entry.as_bytes())? })
+            Ok(Kernel::Loaded { run: *library.get(b"run")?, entry: *library.get(entry.as_bytes())? })
         }
     }
 
-    fn call(&self, input: &Input, views: &[View], buffers: &mut [Fenced]) -> (Report, Vec<Vec<u8>>) {
+    fn call(
+        &mut self,
+        input: &Input,
+        views: &[View],
+        buffers: &mut [Fenced],
+        tables: &[Fenced],
+    ) -> Result<(Report, Vec<Vec<u8>>)> {
+        let (run, entry) = match self {
+            Kernel::Loaded { run, entry } => (*run, *entry),
+            Kernel::Emulated(guest) => return guest.call(input, views, buffers, tables),
+        };
         let mut report = Report::default();
         // SAFETY: the input was made for this entry, and surveyed. A miscompiled kernel harms only this process.
-        unsafe {
-            (self.run)(self.entry, input.params.as_ptr(), input.scalars.as_ptr(), views.as_ptr(), &mut report)
-        };
-        (report, buffers.iter_mut().map(Fenced::take).collect())
+        unsafe { run(entry, input.params.as_ptr(), input.scalars.as_ptr(), views.as_ptr(), &mut report) };
+        Ok((report, buffers.iter_mut().map(Fenced::take).collect()))
     }
 }
 
@@ -94,7 +108,7 @@ fn views(input: &Input, buffers: &mut [Fenced]) -> Result<(Vec<View>, Vec<Fenced
             (data, len) = (fenced.address(0), table.rows.len() as u64);
             tables.push(fenced);
         }
-        views.push(View { data, len, dim: array.dim, stride: array.stride });
+        views.push(View { data: data as u64, len, dim: array.dim, stride: array.stride });
     }
     Ok((views, tables))
 }
@@ -110,19 +124,19 @@ pub struct Compare {
 
 impl Compare {
     /// Prints the first difference. Returns whether there was none.
-    pub fn run(&self) -> Result<bool> {
+    pub fn run(&self, is_emulated: bool) -> Result<bool> {
         let job: Job = serde_json::from_slice(&fs::read(&self.job)?)?;
-        let reference = Kernel::load(&self.reference, &job.entry)?;
-        let candidate = Kernel::load(&self.candidate, &job.entry)?;
+        let mut reference = Kernel::load(&self.reference, &job.entry, is_emulated)?;
+        let mut candidate = Kernel::load(&self.candidate, &job.entry, is_emulated)?;
         for (position, input) in job.inputs.iter().enumerate() {
             let mut rng = Rng::with_seed(input.data);
             let buffers = input.buffers.iter().map(|buffer| Fenced::new(buffer, &mut rng, input.special));
             let mut buffers = buffers.collect::<Result<Vec<_>>>()?;
-            let (views, _tables) = views(input, &mut buffers)?;
+            let (views, tables) = views(input, &mut buffers)?;
             eprintln!("{REFERENCE}{position}");
-            let (expected, expected_memory) = reference.call(input, &views, &mut buffers);
+            let (expected, expected_memory) = reference.call(input, &views, &mut buffers, &tables)?;
             eprintln!("{CANDIDATE}{position}");
-            let (actual, actual_memory) = candidate.call(input, &views, &mut buffers);
+            let (actual, actual_memory) = candidate.call(input, &views, &mut buffers, &tables)?;
 
             let in_report = (actual != expected).then(|| format!("{actual:?}, not {expected:?}"));
             let in_memory = |(id, buffer): (usize, &Fenced)| {

@@ -7,6 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use fastrand::Rng;
 
+use crate::guest;
 use crate::program::Language;
 use crate::random::Draw;
 
@@ -25,6 +26,9 @@ pub struct Tools {
     /// Use this as POLYGUARD_OPTIONS, in place of the campaign's choice
     #[arg(long, global = true)]
     options: Option<String>,
+    /// Build generated nests for AArch64, all in C, and run them under qemu-user
+    #[arg(long, global = true)]
+    pub aarch64: bool,
     #[arg(long, global = true, env = "CLANG", default_value = "clang-22")]
     clang: PathBuf,
     #[arg(long, global = true, env = "OPT", default_value = "opt-22")]
@@ -102,7 +106,10 @@ impl Tools {
         let (mut command, plugin) = self.command(&self.clang, build, &flags.options)?;
         command.args(["-w", "-fno-crash-diagnostics", "-fno-caret-diagnostics"]);
         command.arg(if flags.contract { "-ffp-contract=on" } else { "-ffp-contract=off" });
-        command.args(flags.cpu.map(|cpu| format!("-march={cpu}")));
+        match self.aarch64 {
+            true => command.arg("--target=aarch64-linux-gnu"),
+            false => command.args(flags.cpu.map(|cpu| format!("-march={cpu}"))),
+        };
         if build != Build::Unoptimised {
             command.args([&format!("-O{}", flags.level), "-fverify-intermediate-code"]);
             command.args(flags.debug_info.then_some("-g"));
@@ -130,10 +137,14 @@ impl Tools {
         Ok(command)
     }
 
-    /// Compiles [`source_name`] to the shared library `output`.
+    /// Compiles [`source_name`] to the shared library `output`, or to a program for the emulator.
     pub fn library(&self, language: Language, flags: &Flags, build: Build, output: &str) -> Result<Command> {
         let (mut command, shared) = match language {
             // The prelude says why C needs exceptions.
+            Language::C if self.aarch64 => (
+                self.clang(flags, build)?,
+                &["-fuse-ld=lld", "-rdynamic", "-fexceptions", guest::SOURCE.0][..],
+            ),
             Language::C => (self.clang(flags, build)?, &["-shared", "-fPIC", "-fexceptions"][..]),
             Language::Rust => (self.rustc(flags, build)?, &["--crate-type=cdylib"][..]),
         };

@@ -69,6 +69,13 @@ impl Context {
         limit.min(self.budget)
     }
 
+    /// Forgets the operations used so far, and allows `budget` more, for all sets of this context.
+    pub fn renew(&self, budget: u64) {
+        self.raw.reset_error();
+        self.raw.reset_operations();
+        self.raw.set_max_operations(budget.max(1));
+    }
+
     fn is_exhausted(&self) -> bool {
         self.raw.reset_error();
         Val::int_from_si(&self.raw, 0).is_err()

@@ -1,6 +1,6 @@
 // Factorisations and solves run in blocks, and give the bits of the source's order.
 // RUN: %differential %s -march=native
-// RUN: %differential %s
+// RUN: %differential %s --options=versions=none
 // RUN: %clang -O3 -march=native -I%S/../support -Rpass=polyguard \
 // RUN:   -c %s -o %t.o 2>&1 | FileCheck %s
 #include "Inputs/shapes.h"

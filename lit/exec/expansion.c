@@ -1,6 +1,6 @@
 // A temporary row that each iteration rewrites gets a copy for each iteration, and ends as the last left it.
 // RUN: %differential %s -march=native
-// RUN: %differential %s
+// RUN: %differential %s --options=versions=none
 // RUN: %clang -O3 -march=native -I%S/../support -Rpass=polyguard -c %s -o %t.o 2>&1 \
 // RUN:   | FileCheck %s --implicit-check-not=expanded
 #include "Inputs/shapes.h"

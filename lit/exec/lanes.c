@@ -1,6 +1,6 @@
 // An outer loop runs in lanes around serial inner loops: rows are turned, and branches become masks.
 // RUN: %differential %s -march=native
-// RUN: %differential %s
+// RUN: %differential %s --options=versions=none
 // RUN: %clang -O3 -march=native -I%S/../support -Rpass=polyguard \
 // RUN:   -c %s -o %t.o 2>&1 | FileCheck %s
 #include "Inputs/shapes.h"

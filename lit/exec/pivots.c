@@ -1,6 +1,6 @@
 // An inner loop that reads one element that it also writes is split around that iteration.
 // RUN: %differential %s -march=native
-// RUN: %differential %s
+// RUN: %differential %s --options=versions=none
 // RUN: %clang -O3 -march=native -I%S/../support -Rpass=polyguard \
 // RUN:   -c %s -o %t.o 2>&1 | FileCheck %s
 #include "Inputs/shapes.h"

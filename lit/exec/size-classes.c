@@ -1,7 +1,7 @@
 // A small or skinny product runs in place, and any other on packed copies. Shapes lie on both sides of each
 // border.
 // RUN: %differential %s -march=native
-// RUN: %differential %s
+// RUN: %differential %s --options=versions=none
 // RUN: %clang -O3 -march=native -I%S/../support -Rpass=polyguard \
 // RUN:   -c %s -o %t.o 2>&1 | FileCheck %s
 #include "Inputs/shapes.h"

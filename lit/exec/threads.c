@@ -1,5 +1,4 @@
 // Threads give the same bits however many there are, pass on errno, and stay asleep for small work.
-// %differential cannot add an option, so this test compares the three builds itself.
 // DEFINE: %{flags} = -O3 -march=native -I%S/../support %s -lm -lgomp
 // DEFINE: %{run} = env OMP_WAIT_POLICY=passive
 // RUN: %plain_clang %{flags} -o %t.plain
@@ -12,13 +11,12 @@
 // RUN: grep -v polyguard: %t.traced | diff %t.expected -
 // RUN: FileCheck %s --check-prefix=FAST < %t.traced
 // RUN: %{run} %t.default count | FileCheck %s --check-prefix=COUNT
+// RUN: %{run} %differential %s --aarch64 --options=threads -lgomp
+// RUN: %{run} %differential %s --options=threads -lgomp
 #include "Inputs/shapes.h"
 #include <errno.h>
 #include <math.h>
 #include <sys/stat.h>
-#ifdef __SSE__
-#include <xmmintrin.h>
-#endif
 
 // libgomp's interface, since clang may have no omp.h.
 void GOMP_parallel(void (*)(void *), void *, unsigned, unsigned);
@@ -102,17 +100,23 @@ static void roots(const char *name, i64 negative_row) {
   report(name);
 }
 
+static void toggle_flushing(void) {
+#ifdef __aarch64__
+  __builtin_arm_wsr64("fpcr", __builtin_arm_rsr64("fpcr") ^ 1 << 24);
+#else
+  __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() ^ 1 << 15);
+#endif
+}
+
 // The workers exist by now, with a floating-point mode of their own.
 static void flush_to_zero(void) {
-#ifdef __SSE__
   enum { N = 150, SIZE = N * N };
   double *c = reals(SIZE), *a = reals(SIZE);
   FOR(at, SIZE)
     c[at] = 0, a[at] = 1e-160;
-  _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
+  toggle_flushing();
   RUN("ok/flush-to-zero", OPAQUE(kernel_gemm)(c, SIZE, a, SIZE, N, N));
-  _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_OFF);
-#endif
+  toggle_flushing();
 }
 
 enum { TEAM = 3, SIDE = 101, AREA = SIDE * SIDE };

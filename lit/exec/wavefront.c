@@ -1,6 +1,6 @@
 // Tables that depend on their neighbours in both directions run with lagging rows in lanes.
 // RUN: %differential %s -march=native
-// RUN: %differential %s
+// RUN: %differential %s --options=versions=none
 // RUN: %clang -O3 -march=native -I%S/../support -Rpass=polyguard \
 // RUN:   -c %s -o %t.o 2>&1 | FileCheck %s
 #include "Inputs/shapes.h"

@@ -1,9 +1,11 @@
 // `trace` prints each decision of a guard, `stats` counts them, and by default a program prints nothing.
 //
-// RUN: env POLYGUARD_OPTIONS=trace %clang -O2 %s %S/Inputs/gemm.c -o %t
+// RUN: env POLYGUARD_OPTIONS='trace;versions=none' %clang -O2 %s %S/Inputs/gemm.c -o %t
 // RUN: %t 2>&1 | FileCheck %s --check-prefix=TRACE --match-full-lines --implicit-check-not=polyguard
-// RUN: env POLYGUARD_OPTIONS=stats %clang -O2 %s %S/Inputs/gemm.c -o %t
+// RUN: env POLYGUARD_OPTIONS='stats;versions=none' %clang -O2 %s %S/Inputs/gemm.c -o %t
 // RUN: %t 2>&1 | FileCheck %s --check-prefix=STATS --match-full-lines --implicit-check-not=polyguard
+// RUN: %if x86-64-v3 %{ env POLYGUARD_OPTIONS='stats;versions=v3' %clang -O2 %s %S/Inputs/gemm.c -o %t \
+// RUN:   && %t 2>&1 | FileCheck %s --check-prefix=VERSION --match-full-lines %}
 // RUN: %clang -O2 %s %S/Inputs/gemm.c -o %t
 // RUN: %t 2>&1 | count 0
 
@@ -29,5 +31,6 @@ int main(void) {
   // TRACE: polyguard: gemm nest 1: fallback (bounds)
   gemm(N, c, a, b, N * N - 1);
   // STATS: polyguard: gemm nest 1: fast=2 fallback=3 work=1 bounds=1 overlap=1
+  // VERSION: polyguard: gemm nest 1: fast=2 fallback=3 work=1 bounds=1 overlap=1 x86-64-v3=2
   return 1;
 }

@@ -94,7 +94,10 @@ static inline void forget_nan_bits(double *p, i64 n) {
 static inline void *block(size_t bytes) {
   size_t size = (bytes + PAGE - 1) / PAGE * PAGE;
   char *p = (char *)mmap(0, size + 2 * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (p == MAP_FAILED || nblocks == MAX_BLOCKS || mprotect(p += PAGE, size, PROT_READ | PROT_WRITE))
+  if (p == MAP_FAILED || nblocks == MAX_BLOCKS)
+    abort();
+  p += PAGE;
+  if (size && mprotect(p, size, PROT_READ | PROT_WRITE)) // qemu-user rejects an empty range
     abort();
   blocks[nblocks].p = p;
   blocks[nblocks++].size = size;

@@ -6,14 +6,14 @@ The program prints one line for each scenario (harness.h). lit/README.md says wh
 import re
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
 
 DEFAULT = "trace"
 EAGER = "trace;no-threshold;small-tiles"
-DECISION = re.compile(r"polyguard: (?P<function>.+) nest \d+: (?:fast|fallback \((?P<kind>\w+)\))")
+DECISION = re.compile(r"polyguard: (?P<function>.+) nest \d+: (?:fast(?: \((?P<cpu>.+)\))?|fallback \((?P<kind>\w+)\))")
 # Only stops a program that a miscompilation has sent into an endless loop.
 TIMEOUT_SECONDS = 300
 
@@ -33,10 +33,10 @@ class Scenario:
         return self.name.split("/")[0]
 
 
-def execute(program: Path, *arguments: str) -> str:
+def execute(program: Path, *arguments: str, emulator: Sequence[str] = ()) -> str:
     # With both streams in one pipe, each scenario's line follows the decisions made during it.
     result = subprocess.run(
-        [program, *arguments],
+        [*emulator, program, *arguments],
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
@@ -109,13 +109,31 @@ def plugin_errors(
             yield f"wrong path: {scenario.name} wants {wanted}, took {sorted(scenario.paths) or 'no guard'}"
 
 
-def compare(build: Callable[[str | None], Path], kernels: str, any_path: list[str]) -> str | None:
-    """What is wrong, if anything. `build` takes the plugin's options, or None for no plugin."""
-    expected = parse(execute(build(None)), kernels)
+def versions_run(output: str) -> set[str]:
+    """The CPUs whose versions of the fast paths ran. The function's own target is `own`."""
+    return {match["cpu"] or "own" for match in DECISION.finditer(output) if not match["kind"]}
+
+
+def compare(
+    build: Callable[[str | None], Path],
+    kernels: str,
+    any_path: list[str],
+    runs: Sequence[tuple[list[str], str | None]] = (([], None),),
+) -> str | None:
+    """What is wrong, if anything. `build` takes the plugin's options, or None for no plugin.
+
+    Each of `runs` is an emulator's command, if any, and the only version that may run there, if that matters.
+    """
+    expected = parse(execute(build(None), emulator=runs[0][0]), kernels)
     errors = list(test_errors(expected, any_path))
     for options in DEFAULT, EAGER:
-        scenarios = parse(execute(build(options)), kernels)
-        errors += [f"[{options}] {error}" for error in plugin_errors(scenarios, expected, options, any_path)]
+        program = build(options)
+        for emulator, version in runs:
+            output = execute(program, emulator=emulator)
+            found = list(plugin_errors(parse(output, kernels), expected, options, any_path))
+            if version and versions_run(output) != {version}:
+                found.append(f"wrong versions: wants {version}, ran {sorted(versions_run(output))}")
+            errors += [f"[{' '.join([options, *emulator])}] {error}" for error in found]
     return "\n".join(errors) or None
 
 

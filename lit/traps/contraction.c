@@ -2,6 +2,10 @@
 // RUN: %differential %s -march=native -ffp-contract=off
 // RUN: %differential %s -march=native -ffp-contract=on
 // RUN: %differential %s -march=native -ffp-contract=fast
+// Baseline x86-64 never fuses, and so neither may its versions for newer CPUs.
+// RUN: %differential %s -ffp-contract=on
+// RUN: %differential %s -ffp-contract=fast
+// RUN: %differential %s -ffp-contract=fast --options=versions=v3
 #include "harness.h"
 
 enum { N = 67, T = N * N };

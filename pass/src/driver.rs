@@ -1,4 +1,6 @@
-//! One run of the pass on one function: plan, emit, report, splice.
+//! One run of the pass: read each function, plan all their nests, and then emit, report and splice.
+
+use std::num::NonZero;
 
 use inkwell::llvm_sys::prelude::LLVMValueRef;
 use itertools::Itertools;
@@ -6,10 +8,10 @@ use itertools::Itertools;
 use crate::host::Source;
 use crate::ir::{Block, Function};
 use crate::options::{Options, Settings};
-use crate::pipeline::{self, Outcome, contain};
+use crate::pipeline::{Input, Outcome, contain};
 use crate::refusal::{Refusal, Result};
-use crate::region::Cfg;
-use crate::{emit, explain, print};
+use crate::region::{Cfg, Returning};
+use crate::{emit, explain, print, workers};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -19,6 +21,7 @@ pub enum Mode {
 }
 
 /// How the pass speaks to its host.
+#[derive(Clone, Copy)]
 pub struct Listener<'a> {
     /// Takes whether a nest was rewritten, the instruction to point at, and the text.
     pub remark: &'a dyn Fn(bool, LLVMValueRef, &str),
@@ -28,55 +31,88 @@ pub struct Listener<'a> {
 
 /// Returns whether the function may have changed.
 pub fn run(source: Source, settings: &Settings, mode: Mode, listener: &Listener) -> bool {
-    if !source.is_candidate() || !settings.admits(&source.name()) {
-        return false;
-    }
-    let first = source.first_instruction();
-    let mut is_splicing = false;
-    contain(|| optimise(source, settings.options, mode, listener, &mut is_splicing)).unwrap_or_else(
-        |refusal| {
-            // Half a splice is not valid IR, and to go on with it could miscompile.
-            assert!(!is_splicing, "polyguard: {refusal}");
-            (listener.remark)(false, first, &format!("left a function as it is: {refusal}"));
-        },
-    );
-    is_splicing
+    run_all([(source, *listener)], settings, mode, NonZero::<usize>::MIN)[0]
 }
 
-fn optimise(
-    mut source: Source,
+/// Returns for each function whether it may have changed. So many threads plan.
+pub fn run_all<'a>(
+    functions: impl IntoIterator<Item = (Source<'a>, Listener<'a>)>,
+    settings: &Settings,
+    mode: Mode,
+    threads: NonZero<usize>,
+) -> Vec<bool> {
+    let complain = |listener: &Listener, at, refusal: Refusal| {
+        (listener.remark)(false, at, &format!("left a function as it is: {refusal}"));
+    };
+    let (mut changed, mut candidates) = (Vec::new(), Vec::new());
+    for (mut source, listener) in functions {
+        if source.is_candidate() && settings.admits(&source.name()) {
+            match contain(|| read(&mut source, settings, mode)) {
+                Ok(input) => candidates.push((changed.len(), source, listener, input)),
+                Err(refusal) => complain(&listener, source.first_instruction(), refusal),
+            }
+        }
+        changed.push(false);
+    }
+    let plans = workers::plan(&candidates.iter().map(|(.., input)| input).collect_vec(), threads);
+    for ((index, source, listener, input), outcomes) in candidates.into_iter().zip(plans) {
+        let (first, is_splicing) = (source.first_instruction(), &mut changed[index]);
+        if let Err(refusal) = contain(|| apply(source, &input, &outcomes, mode, &listener, is_splicing)) {
+            // Half a splice is not valid IR, and to go on with it could miscompile.
+            assert!(!*is_splicing, "polyguard: {refusal}");
+            complain(&listener, first, refusal);
+        }
+    }
+    changed
+}
+
+fn read(source: &mut Source, settings: &Settings, mode: Mode) -> Result<Input> {
+    let options = settings.options;
+    let mut function = source.read();
+    if mode == Mode::Print || options.print || explain::folder().is_some() {
+        source.name_values(&mut function);
+    }
+    let cfg = Cfg::new(&function);
+    let target = source.target().or_else(|refusal| {
+        let refuse = |&nest| Outcome { header: cfg.loops[nest].header, result: Err(refusal.clone()) };
+        report(source, &function, &cfg, options, &cfg.outermost.iter().map(refuse).collect_vec())
+            .and(Err(refusal))
+    })?;
+    // Only a nest of several loops is rescheduled, and most functions have none.
+    let has_nests = cfg.loops.len() > cfg.outermost.len();
+    let newer_targets = source.newer_targets(target, settings.newest.filter(|_| has_nests));
+    Ok(Input { returning: Returning::new(&function), function, cfg, target, newer_targets, options })
+}
+
+fn report(
+    source: &Source,
+    function: &Function,
+    cfg: &Cfg,
     options: Options,
+    outcomes: &[Outcome],
+) -> Result<()> {
+    let Some(folder) = explain::folder() else { return Ok(()) };
+    explain::write(&folder, &explain::function(source, function, cfg, options, outcomes))
+}
+
+fn apply(
+    source: Source,
+    &Input { ref function, ref cfg, target, options, .. }: &Input,
+    outcomes: &[Outcome],
     mode: Mode,
     &Listener { remark, describe }: &Listener,
     is_splicing: &mut bool,
 ) -> Result<()> {
-    let folder = explain::folder();
-    let is_printed = mode == Mode::Print || options.print;
-    let mut function = source.read();
-    if is_printed || folder.is_some() {
-        source.name_values(&mut function);
-    }
-    let (function, cfg) = (&function, &Cfg::new(&function));
-    let report = |outcomes: &[Outcome]| {
-        folder.as_ref().map_or(Ok(()), |folder| {
-            explain::write(folder, &explain::function(&source, function, cfg, options, outcomes))
-        })
-    };
-    let target = source.target().or_else(|refusal| {
-        let refuse = |&nest| Outcome { header: cfg.loops[nest].header, result: Err(refusal.clone()) };
-        report(&cfg.outermost.iter().map(refuse).collect_vec()).and(Err(refusal))
-    })?;
-    let outcomes = pipeline::plan(function, cfg, target, options);
-    report(&outcomes)?;
-    if is_printed {
-        describe(&print::function(&source, function, &outcomes));
+    report(&source, function, cfg, options, outcomes)?;
+    if mode == Mode::Print || options.print {
+        describe(&print::function(&source, function, outcomes));
     }
     if mode == Mode::Print {
         return Ok(());
     }
 
     let mut splices = Vec::new();
-    for Outcome { header, result } in &outcomes {
+    for Outcome { header, result } in outcomes {
         let anchor = |refusal: Option<&Refusal>| anchor(&source, function, *header, refusal);
         let built = result.as_ref().map_err(Refusal::clone).and_then(|rewrite| {
             let nest = emit::Nest {

@@ -20,5 +20,6 @@ mod refusal;
 mod region;
 mod schedule;
 mod target;
+mod workers;
 
-pub use host::{Handle, Machine, Pass, Remark, VERSION, enter, exit_with, string};
+pub use host::{Handle, Hosted, Machine, Pass, Remark, VERSION, enter, exit_with, string};

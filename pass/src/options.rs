@@ -1,9 +1,12 @@
 //! The pass's options, as `polyguard<a;b>` and `POLYGUARD_OPTIONS` spell them.
 
 use std::fmt;
+use std::num::NonZero;
 
 use itertools::Itertools;
 use wildmatch::WildMatch;
+
+use crate::target::Level;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Options {
@@ -36,9 +39,13 @@ const NAMES: [(&str, Field); 7] = [
 ];
 
 /// The options, and the functions that they are for.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Debug, PartialEq)]
 pub struct Settings {
     pub options: Options,
+    /// The newest CPU to make versions for.
+    pub newest: Option<Level>,
+    /// The threads that plan a module. `None` for one on each core.
+    pub jobs: Option<NonZero<usize>>,
     include: Vec<WildMatch>,
     exclude: Vec<WildMatch>,
 }
@@ -59,7 +66,8 @@ impl fmt::Display for UnknownOption {
         let valid = NAMES.iter().map(|(name, _)| name).join(", ");
         write!(
             f,
-            "unknown option {:?}; separate options with ';' and choose from {valid}, include=GLOB, exclude=GLOB",
+            "unknown option {:?}; separate options with ';' and choose from {valid}, include=GLOB, exclude=GLOB, \
+             versions=none|v3|v4, jobs=N",
             self.word
         )
     }
@@ -69,7 +77,7 @@ impl Settings {
     /// The options in `text`, and those in `POLYGUARD_OPTIONS`.
     pub fn with_environment(text: &str) -> Result<Self, UnknownOption> {
         let environment = std::env::var_os(VARIABLE).unwrap_or_default();
-        Self::default()
+        Self::from(Options::default())
             .with(text)?
             .with(&environment.to_string_lossy())
             .map_err(|error| UnknownOption { is_in_environment: true, ..error })
@@ -80,6 +88,10 @@ impl Settings {
             match (word.split_once('='), NAMES.iter().find(|(name, _)| *name == word)) {
                 (Some(("include", glob)), _) => self.include.push(WildMatch::new(glob)),
                 (Some(("exclude", glob)), _) => self.exclude.push(WildMatch::new(glob)),
+                (Some(("versions", "none")), _) => self.newest = None,
+                (Some(("versions", "v3")), _) => self.newest = self.newest.min(Some(Level::V3)),
+                (Some(("versions", "v4")), _) => {}
+                (Some(("jobs", count)), _) if let Ok(count) = count.parse() => self.jobs = Some(count),
                 (_, Some((_, field))) => *field(&mut self.options) = true,
                 _ => return Err(UnknownOption { word: word.into(), is_in_environment: false }),
             }
@@ -96,7 +108,7 @@ impl Settings {
 
 impl From<Options> for Settings {
     fn from(options: Options) -> Self {
-        Settings { options, ..Self::default() }
+        Settings { options, newest: Some(Level::V4), jobs: None, include: Vec::new(), exclude: Vec::new() }
     }
 }
 
@@ -107,7 +119,7 @@ mod tests {
     use super::*;
 
     fn parse(text: &str) -> Result<Settings, UnknownOption> {
-        Settings::default().with(text)
+        Settings::from(Options::default()).with(text)
     }
 
     #[test]
@@ -122,8 +134,18 @@ mod tests {
     fn an_unknown_option_lists_the_valid_ones() {
         insta::assert_snapshot!(
             parse("trace,stats").unwrap_err(),
-            @r#"unknown option "trace,stats"; separate options with ';' and choose from no-heap, no-threshold, print, small-tiles, stats, threads, trace, include=GLOB, exclude=GLOB"#
+            @r#"unknown option "trace,stats"; separate options with ';' and choose from no-heap, no-threshold, print, small-tiles, stats, threads, trace, include=GLOB, exclude=GLOB, versions=none|v3|v4, jobs=N"#
         );
+    }
+
+    #[test]
+    fn the_lowest_limit_on_versions_holds() {
+        let newest = |text| parse(text).unwrap().newest;
+        assert_eq!(
+            ["", "versions=v3;versions=v4", "versions=none;versions=v3"].map(newest),
+            [Some(Level::V4), Some(Level::V3), None]
+        );
+        assert!(["versions=v2", "jobs=0", "jobs=many"].iter().all(|text| parse(text).is_err()));
     }
 
     #[test]

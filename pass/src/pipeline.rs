@@ -37,9 +37,25 @@ pub struct Rewrite {
 }
 
 pub enum FastPath {
-    Rescheduled(Box<(Scop, Scheduled)>),
+    Rescheduled(Box<Rescheduled>),
     /// The original's blocks with only these edges, and why it was not rescheduled.
     Unchecked(BTreeSet<Edge>, Refusal),
+}
+
+pub struct Rescheduled {
+    pub scop: Scop,
+    /// For the function's own target.
+    pub scheduled: Scheduled,
+    /// The newest first.
+    pub versions: Vec<Version>,
+}
+
+/// The same statements, planned for a newer CPU.
+pub struct Version {
+    pub target: Target,
+    /// What this plan demands beyond the nest's guard.
+    pub guard: Guard,
+    pub scheduled: Scheduled,
 }
 
 impl Rewrite {
@@ -58,22 +74,41 @@ impl Rewrite {
 /// A copy without checks must run this many iterations to repay its guard.
 const UNCHECKED_ITERATIONS: i128 = 32;
 
-struct Pipeline<'a> {
-    function: &'a Function,
-    cfg: &'a Cfg,
-    returning: Returning,
-    target: Target,
-    options: Options,
-    /// The isl operations that the function has left.
-    budget: u64,
+/// All that the plans for a function depend on. It holds nothing of LLVM's, so any thread may plan.
+pub struct Input {
+    pub function: Function,
+    pub cfg: Cfg,
+    pub returning: Returning,
+    pub target: Target,
+    /// The CPUs that heavy nests get versions for.
+    pub newer_targets: Vec<Target>,
+    pub options: Options,
 }
 
-/// Plans every nest of a function that this pass has not seen before, in program order.
-pub fn plan(function: &Function, cfg: &Cfg, target: Target, options: Options) -> Vec<Outcome> {
-    let budget = Limit::FunctionOperations.value() as u64;
-    let mut pipeline =
-        Pipeline { function, cfg, returning: Returning::new(function), target, options, budget };
-    cfg.outermost.iter().flat_map(|&nest| pipeline.choose(nest)).collect()
+/// What becomes of an outermost nest and its parts.
+pub struct Planned {
+    pub outcomes: Vec<Outcome>,
+    /// In isl operations.
+    pub spent: u64,
+}
+
+impl Input {
+    /// Plans the loops of a nest that this pass has not seen before, with so many isl operations at most.
+    pub fn plan(&self, nest: Loop, budget: u64) -> Planned {
+        let mut pipeline = Pipeline { input: self, function: &self.function, cfg: &self.cfg, budget };
+        let outcomes = contain(|| Ok(pipeline.choose(nest))).unwrap_or_else(|fault| {
+            vec![Outcome { header: self.cfg.loops[nest].header, result: Err(fault) }]
+        });
+        Planned { outcomes, spent: budget - pipeline.budget }
+    }
+}
+
+struct Pipeline<'a> {
+    input: &'a Input,
+    function: &'a Function,
+    cfg: &'a Cfg,
+    /// The isl operations that the function has left.
+    budget: u64,
 }
 
 /// Runs `work`, and turns a panic into a refusal.
@@ -157,7 +192,7 @@ impl Pipeline<'_> {
         if self.budget == 0 {
             return Err(Refusal::Exceeds(Limit::FunctionOperations));
         }
-        let region = contain(|| Region::new(self.function, self.cfg, &self.returning, nest))?;
+        let region = contain(|| Region::new(self.function, self.cfg, &self.input.returning, nest))?;
         let rescheduled = if self.cfg.loops[nest].size.depth > 1 {
             self.attempt(|this, isl| this.reschedule(&region, isl))
         } else {
@@ -172,7 +207,35 @@ impl Pipeline<'_> {
             }
             Err(why) => self.attempt(|this, isl| this.remove_checks(&region, why, isl))?,
         };
-        Ok(Rewrite { region, premises, guard, removed, fast_path })
+        let mut rewrite = Rewrite { region, premises, guard, removed, fast_path };
+        if let FastPath::Rescheduled(rescheduled) = &mut rewrite.fast_path {
+            rescheduled.versions = self.versions(rescheduled, &rewrite.premises, &rewrite.guard)?;
+        }
+        Ok(rewrite)
+    }
+
+    /// Plans a heavy nest again for each newer CPU. The function does not pay for that, so versions
+    /// never cost another nest its fast path.
+    fn versions(
+        &self,
+        Rescheduled { scop, scheduled, .. }: &Rescheduled,
+        premises: &Premises,
+        guard: &Guard,
+    ) -> Result<Vec<Version>> {
+        let mut versions = Vec::new();
+        for &target in &self.input.newer_targets {
+            scop.context.context().renew(Limit::NestOperations.value() as u64);
+            let setting = Setting::new(self.function, premises, target, self.input.options);
+            match contain(|| schedule::for_newer_cpu(scop, &setting, scheduled)) {
+                Ok(scheduled) => {
+                    let guard = guard.beyond(&premises.params, &scheduled.demands);
+                    versions.push(Version { target, guard, scheduled });
+                }
+                Err(fault @ Refusal::Internal(_)) => return Err(fault),
+                Err(_) => {}
+            }
+        }
+        Ok(versions)
     }
 
     /// Gives `work` an isl context of its own, and charges the function for what it uses.
@@ -189,14 +252,19 @@ impl Pipeline<'_> {
     }
 
     fn reschedule(&self, region: &Region, isl: &Context) -> Result<(Premises, Guard, Vec<Edge>, FastPath)> {
-        let Self { function, cfg, target, options, .. } = *self;
+        let &Input { ref function, ref cfg, target, options, .. } = self.input;
         let rows = if cfg.loops[region.root.id].size.depth >= 3 { Rows::Scanned } else { Rows::Opaque };
         let control = Control::new(function, cfg, region, isl, rows, Chunks::Whole)?;
         let removed = control.removed.clone();
         let (scop, premises) = control.into_scop()?;
         let scheduled = schedule::schedule(&scop, &Setting::new(function, &premises, target, options))?;
         let guard = Guard::new(function, &premises, &scheduled.demands)?;
-        Ok((premises, guard, removed, FastPath::Rescheduled(Box::new((scop, scheduled)))))
+        Ok((
+            premises,
+            guard,
+            removed,
+            FastPath::Rescheduled(Box::new(Rescheduled { scop, scheduled, versions: Vec::new() })),
+        ))
     }
 
     fn remove_checks(
@@ -235,7 +303,7 @@ impl Pipeline<'_> {
                     .collect_vec();
                 let domain = premises.iterations[loops.last().expect("a check is in a loop")]
                     .intersect(&premises.context);
-                let work = match self.options.no_threshold {
+                let work = match self.input.options.no_threshold {
                     true => Cond::TRUE,
                     false => schedule::least_iterations(&loops, &domain, UNCHECKED_ITERATIONS)?,
                 };

@@ -57,6 +57,8 @@ pub struct Nest {
     pub obstacles: Vec<Obstacle>,
     /// What a new order uses, such as `register tiles`.
     pub techniques: Vec<String>,
+    /// The newer CPUs that it is also planned for, such as `x86-64-v3`.
+    pub versions: Vec<String>,
     /// The model of a rescheduled nest, as lines of C-like text.
     pub statements: String,
     /// The fast path of a rescheduled nest, as lines of C-like text.

@@ -25,14 +25,24 @@ const BATCH: u64 = 25;
 const PROGRESS_EVERY: u64 = 1000;
 const SHRINK_TIME: Duration = Duration::from_secs(90);
 
-fn program(seed: u64) -> Program {
-    generate::program(seed, if seed / BATCH % 10 == 4 { Language::Rust } else { Language::C })
+fn program(tools: &Tools, seed: u64) -> Program {
+    generate::program(
+        seed,
+        if seed / BATCH % 10 == 4 && !tools.aarch64 { Language::Rust } else { Language::C },
+    )
 }
 
 fn judge(tools: &Tools, seed: u64) -> Judge<'_> {
     let mut rng = Rng::with_seed((seed / BATCH).reverse_bits());
-    let chances =
-        [("trace", 100), ("no-threshold", 80), ("small-tiles", 55), ("no-heap", 15), ("threads", 20)];
+    let chances = [
+        ("trace", 100),
+        ("no-threshold", 80),
+        ("small-tiles", 55),
+        ("no-heap", 15),
+        ("threads", 20),
+        ("versions=none", 35),
+        ("versions=v3", 35),
+    ];
     let options: Vec<_> =
         chances.iter().filter(|(_, chance)| rng.percent(*chance)).map(|(name, _)| *name).collect();
     Judge { tools, flags: Flags::draw(&mut rng, options.join(";")) }
@@ -96,7 +106,7 @@ impl Nests {
 
     fn batch(&self, tools: &Tools, seeds: &[u64]) -> Result<Vec<Case>> {
         let judge = judge(tools, seeds[0]);
-        let programs: Vec<Program> = seeds.iter().copied().map(program).collect();
+        let programs: Vec<Program> = seeds.iter().map(|&seed| program(tools, seed)).collect();
         let verdicts = judge.batch(&programs, Build::WithPlugin)?;
         let case = |(program, verdict): (Program, Verdict)| {
             let not_ours = match &verdict.failure {
@@ -211,7 +221,7 @@ pub struct Show {
 
 impl Show {
     pub fn run(&self, tools: &Tools) -> Result<bool> {
-        let program = program(self.seed);
+        let program = program(tools, self.seed);
         let [_, candidate, _] =
             judge(tools, self.seed).commands(program.style.language, Build::WithPlugin)?;
         let inputs = input::inputs(&program);

@@ -10,7 +10,7 @@ use llvm_plugin::{
     FunctionAnalysisManager, LlvmFunctionPass, OptimizationLevel, PassBuilder, PassPluginLibraryInfo,
     PipelineParsing, PreservedAnalyses,
 };
-use polyguard_pass::{Machine, Pass};
+use polyguard_pass::{Hosted, Machine, Pass};
 
 struct Polyguard(Pass);
 
@@ -18,7 +18,10 @@ impl LlvmFunctionPass for Polyguard {
     fn run_pass(&self, function: &mut FunctionValue, _: &FunctionAnalysisManager) -> PreservedAnalyses {
         let function = function.as_value_ref().cast();
         // SAFETY: the pass manager hands over a function with a body, for the length of this call.
-        let has_changed = unsafe { self.0.run(function, Machine::of_attributes(function), &|_| {}) };
+        let has_changed = unsafe {
+            let machine = Machine::of_attributes(function);
+            self.0.run(&[Hosted { function, machine, remark: Box::new(|_| {}) }], false)[0]
+        };
         if has_changed { PreservedAnalyses::None } else { PreservedAnalyses::All }
     }
 }

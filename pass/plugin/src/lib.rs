@@ -5,7 +5,7 @@
 
 use std::ffi::{c_char, c_void};
 
-use polyguard_pass::{Handle, Machine, Pass, Remark};
+use polyguard_pass::{Handle, Hosted, Machine, Pass, Remark};
 
 #[repr(C)]
 struct Text {
@@ -21,6 +21,17 @@ struct Host {
     remark: extern "C" fn(remarks: *mut c_void, passed: bool, at: Handle, location: *mut c_void, text: Text),
     error: extern "C" fn(function: Handle, message: Text),
     machine: Machine,
+    has_changed: bool,
+}
+
+impl Host {
+    fn hosted(&self) -> Hosted {
+        let &Host { function, remarks, remark, machine, .. } = self;
+        let remark = move |Remark { passed, at, location, text }: Remark| {
+            remark(remarks, passed, at, location.cast(), Text::new(text));
+        };
+        Hosted { function, machine, remark: Box::new(remark) }
+    }
 }
 
 /// Writes a `PassPluginLibraryInfo`.
@@ -79,20 +90,31 @@ extern "C" fn polyguard_accepts(name: Text) -> bool {
     }
 }
 
-/// Returns whether the function has changed.
+/// Runs on `count` functions, at least one, and tells each host whether its function has changed.
+///
+/// # Safety
+/// `hosts` is an array of that length, with different functions of one module that have bodies.
 #[unsafe(no_mangle)]
-extern "C" fn polyguard_run(host: &Host, name: Text, has_complained: &mut bool) -> bool {
-    let remark = |Remark { passed, at, location, text }: Remark| {
-        (host.remark)(host.remarks, passed, at, location.cast(), Text::new(text));
-    };
+unsafe extern "C" fn polyguard_run(
+    hosts: *mut Host,
+    count: usize,
+    is_module: bool,
+    name: Text,
+    has_complained: &mut bool,
+) {
+    // SAFETY: by this function's contract.
+    let hosts = unsafe { std::slice::from_raw_parts_mut(hosts, count) };
     match Pass::named(&name.to_string_lossy()).expect("the name was accepted") {
-        // SAFETY: the pass manager hands over a function with a body, for the length of this call.
-        Ok(pass) => unsafe { pass.run(host.function, host.machine, &remark) },
+        Ok(pass) => {
+            let functions: Vec<_> = hosts.iter().map(Host::hosted).collect();
+            // SAFETY: the pass manager hands over the functions for the length of this call.
+            let changes = unsafe { pass.run(&functions, is_module) };
+            hosts.iter_mut().zip(changes).for_each(|(host, has_changed)| host.has_changed = has_changed);
+        }
         Err(error) => {
             if !std::mem::replace(has_complained, true) {
-                (host.error)(host.function, Text::new(&error.to_string()));
+                (hosts[0].error)(hosts[0].function, Text::new(&error.to_string()));
             }
-            false
         }
     }
 }

@@ -1,11 +1,16 @@
 // What LLVM's C API lacks: registering a pass, emitting remarks, and facts about the target and the
 // source's variables. Every decision is made in Rust. This compiles against LLVM 19 to 22.
 
+#include <llvm-c/Core.h>
+#include <llvm-c/TargetMachine.h>
 #include <llvm/Analysis/OptimizationRemarkEmitter.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/Module.h>
+#include <llvm/MC/MCSubtargetInfo.h>
+#include <llvm/MC/TargetRegistry.h>
 #include <llvm/Passes/PassBuilder.h>
 #if LLVM_VERSION_MAJOR >= 22
 #include <llvm/Plugins/PassPlugin.h>
@@ -33,6 +38,7 @@ struct Binding {
 struct Machine {
   void (*prepend)(LLVMBasicBlockRef block, LLVMValueRef phi);
   void (*bindings)(LLVMValueRef function, void *list, void (*push)(void *list, Binding binding));
+  bool (*has_feature)(LLVMValueRef function, const char *cpu, const char *feature);
   uint32_t vector_bits;
   uint32_t vector_registers;
 };
@@ -43,10 +49,11 @@ struct Host {
   void (*remark)(void *remarks, bool passed, LLVMValueRef at, LLVMMetadataRef location, Text message);
   void (*error)(LLVMValueRef function, Text message);
   Machine machine;
+  bool has_changed;
 };
 
 bool polyguard_accepts(Text name);
-bool polyguard_run(const Host *host, Text name, bool *has_complained);
+void polyguard_run(Host *hosts, size_t count, bool is_module, Text name, bool *has_complained);
 }
 
 namespace {
@@ -92,6 +99,22 @@ void bindings(LLVMValueRef function, void *list, void (*push)(void *list, Bindin
       }
 }
 
+bool has_feature(LLVMValueRef handle, const char *cpu, const char *feature) {
+  const auto &function = *unwrap<Function>(handle);
+  LLVMTargetRef target = nullptr;
+  if (LLVMGetTargetFromTriple(LLVMGetTarget(wrap(function.getParent())), &target, nullptr))
+    return false;
+  const auto features = function.getFnAttribute("target-features").getValueAsString();
+#if LLVM_VERSION_MAJOR == 21
+  const auto triple = function.getParent()->getTargetTriple().str();
+#else
+  const auto &triple = function.getParent()->getTargetTriple();
+#endif
+  const std::unique_ptr<MCSubtargetInfo> info(
+      reinterpret_cast<const Target *>(target)->createMCSubtargetInfo(triple, cpu, features));
+  return info && info->checkFeatures(feature);
+}
+
 Host host(Function &function, FunctionAnalysisManager &analyses) {
   const auto &target = analyses.getResult<TargetIRAnalysis>(function);
   const auto bits = target.getRegisterBitWidth(TargetTransformInfo::RGK_FixedWidthVector);
@@ -99,8 +122,9 @@ Host host(Function &function, FunctionAnalysisManager &analyses) {
           &analyses.getResult<OptimizationRemarkEmitterAnalysis>(function),
           remark,
           error,
-          {prepend, bindings, static_cast<uint32_t>(bits.getFixedValue()),
-           target.getNumberOfRegisters(target.getRegisterClassForType(true))}};
+          {prepend, bindings, has_feature, static_cast<uint32_t>(bits.getFixedValue()),
+           target.getNumberOfRegisters(target.getRegisterClassForType(true))},
+          false};
 }
 
 class Polyguard : public PassInfoMixin<Polyguard> {
@@ -110,9 +134,27 @@ public:
   static StringRef name() { return Name; }
 
   PreservedAnalyses run(Function &function, FunctionAnalysisManager &analyses) {
-    const Host one = host(function, analyses);
-    const bool changed = polyguard_run(&one, text(spelling), &has_complained);
-    return changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
+    Host one = host(function, analyses);
+    polyguard_run(&one, 1, false, text(spelling), &has_complained);
+    return one.has_changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  }
+
+  PreservedAnalyses run(Module &module, ModuleAnalysisManager &module_analyses) {
+    auto &analyses = module_analyses.getResult<FunctionAnalysisManagerModuleProxy>(module).getManager();
+    SmallVector<Host, 0> hosts;
+    for (auto &function : module)
+      if (!function.isDeclaration())
+        hosts.push_back(host(function, analyses));
+    if (!hosts.empty())
+      polyguard_run(hosts.data(), hosts.size(), true, text(spelling), &has_complained);
+    auto preserved = PreservedAnalyses::all();
+    for (const auto &one : hosts)
+      if (one.has_changed) {
+        analyses.invalidate(*unwrap<Function>(one.function), PreservedAnalyses::none());
+        preserved = PreservedAnalyses::allInSet<AllAnalysesOn<Function>>();
+        preserved.preserve<FunctionAnalysisManagerModuleProxy>();
+      }
+    return preserved;
   }
 
 private:
@@ -120,7 +162,8 @@ private:
   bool has_complained = false;
 };
 
-bool parse(StringRef name, FunctionPassManager &passes, ArrayRef<PassBuilder::PipelineElement> /*inner*/) {
+template <typename Manager>
+bool parse(StringRef name, Manager &passes, ArrayRef<PassBuilder::PipelineElement> /*inner*/) {
   if (!polyguard_accepts(text(name)))
     return false;
   passes.addPass(Polyguard(name));
@@ -133,7 +176,8 @@ void extend(FunctionPassManager &passes, OptimizationLevel level) {
 }
 
 void register_callbacks(PassBuilder &builder) {
-  builder.registerPipelineParsingCallback(parse);
+  builder.registerPipelineParsingCallback(parse<FunctionPassManager>);
+  builder.registerPipelineParsingCallback(parse<ModulePassManager>);
   builder.registerVectorizerStartEPCallback(extend);
 }
 

@@ -13,7 +13,7 @@ use itertools::Itertools;
 
 use super::arithmetic::{self, Arithmetic, join};
 use super::{Nest, Verdict};
-use crate::guard::{BOUND_BITS, Step, magnitude};
+use crate::guard::{BOUND_BITS, Guard, Step, magnitude};
 use crate::host::{Builder, Val};
 use crate::ir::{Binary, Def, Sign, Type, Value};
 use crate::math::{Atom, Cond, Monomial, Param, Poly};
@@ -45,9 +45,9 @@ impl<'a, 'ctx> Prologue<'a, 'ctx> {
     }
 
     /// Emits the steps, and leaves the builder where all have passed.
-    pub fn test(&mut self, mut failure: impl FnMut(Verdict) -> BasicBlock<'ctx>) {
+    pub fn test(&mut self, guard: &Guard, mut failure: impl FnMut(Verdict) -> BasicBlock<'ctx>) {
         let b = self.builder;
-        for step in &self.nest.rewrite.guard.steps {
+        for step in &guard.steps {
             let (kind, passes) = match step {
                 Step::Test(kind, cond) => (*kind, self.cond(cond)),
                 Step::Worthwhile(cond) => (Kind::Work, Rough(self).cond(cond)),

@@ -6,12 +6,14 @@
 mod access;
 mod arithmetic;
 mod code;
+mod cpu;
 mod guard;
 mod outline;
 mod report;
 mod scratch;
 mod threads;
 mod tile;
+mod versions;
 
 use std::collections::BTreeMap;
 
@@ -25,7 +27,7 @@ use crate::model::Kind;
 use crate::options::Options;
 use crate::pipeline::{FastPath, Rewrite};
 use crate::refusal::Result;
-use crate::target::Target;
+use crate::target::{Level, Target};
 
 /// One nest to emit.
 pub struct Nest<'a, 'ctx> {
@@ -43,7 +45,8 @@ pub struct Nest<'a, 'ctx> {
 /// How one run of a guard ends.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Verdict {
-    Fast,
+    /// With the version for this CPU, or for the function's own target.
+    Fast(Option<Level>),
     Failed(Kind),
     NoScratch,
 }
@@ -58,17 +61,15 @@ pub fn emit<'ctx>(nest: &Nest<'_, 'ctx>) -> Result<Splice<'ctx>> {
     let mut failure = |verdict| *failures.entry(verdict).or_insert_with(|| b.block("polyguard.failed"));
 
     let mut prologue = Prologue::new(nest, b);
-    prologue.test(&mut failure);
+    prologue.test(&rewrite.guard, &mut failure);
     let copy = match &rewrite.fast_path {
-        FastPath::Rescheduled(parts) => {
-            let (scop, scheduled) = &**parts;
+        FastPath::Rescheduled(rescheduled) => {
             let results =
-                outline::call(nest, &mut prologue, scop, &scheduled.plan, || failure(Verdict::NoScratch))?;
-            reporter.record(b, Verdict::Fast);
+                versions::call(nest, b, prologue, rescheduled, &reporter, || failure(Verdict::NoScratch))?;
             BlockCopy::leave(b, &rewrite.region, &results)
         }
         FastPath::Unchecked(edges, _) => {
-            reporter.record(b, Verdict::Fast);
+            reporter.record(b, Verdict::Fast(None));
             BlockCopy::of_region(b, function, &rewrite.region, edges, &prologue.known())
         }
     };

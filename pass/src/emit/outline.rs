@@ -102,7 +102,7 @@ pub fn function<'ctx>(
         Some(result) => result.fn_type(&parameters, false),
         None => context.void_type().fn_type(&parameters, false),
     };
-    let function = nest.source.add_helper(suffix, ty, nest.target.vector_bytes);
+    let function = nest.source.add_helper(suffix, ty, nest.target);
     let noalias = context.create_enum_attribute(Attribute::get_named_enum_kind_id("noalias"), 0);
     (0..arrays).for_each(|index| function.add_attribute(AttributeLoc::Param(index as u32), noalias));
     function

@@ -7,18 +7,22 @@ use super::{Nest, Verdict};
 use crate::host::{Builder, Val};
 use crate::ir::Type;
 use crate::model::Kind;
+use crate::target::Level;
 
-const FAILURES: [Verdict; 6] = [
+/// The verdicts that `stats` lists by name if they have occurred.
+const DETAILS: [Verdict; 8] = [
     Verdict::Failed(Kind::Work),
     Verdict::Failed(Kind::Bounds),
     Verdict::Failed(Kind::Wrap),
     Verdict::Failed(Kind::Shape),
     Verdict::Failed(Kind::Overlap),
     Verdict::NoScratch,
+    Verdict::Fast(Some(Level::V3)),
+    Verdict::Fast(Some(Level::V4)),
 ];
 
-/// The counters are those of [`FAILURES`], and then these.
-const FAST: usize = FAILURES.len();
+/// The counters are those of [`DETAILS`], and then these.
+const FAST: usize = DETAILS.len();
 const FALLBACK: usize = FAST + 1;
 const TOTAL: usize = FAST + 2;
 
@@ -31,7 +35,8 @@ pub struct Reporter<'a, 'ctx> {
 impl Verdict {
     fn name(self) -> String {
         match self {
-            Verdict::Fast => "fast".into(),
+            Verdict::Fast(None) => "fast".into(),
+            Verdict::Fast(Some(level)) => level.to_string(),
             Verdict::Failed(kind) => kind.to_string(),
             Verdict::NoScratch => "scratch".into(),
         }
@@ -56,10 +61,10 @@ impl<'a, 'ctx> Reporter<'a, 'ctx> {
     /// Emits whatever tells of `verdict`.
     pub fn record(&self, b: &Builder<'_, 'ctx>, verdict: Verdict) {
         if self.nest.options.trace {
-            let text = if verdict == Verdict::Fast {
-                verdict.name()
-            } else {
-                format!("fallback ({})", verdict.name())
+            let text = match verdict {
+                Verdict::Fast(None) => verdict.name(),
+                Verdict::Fast(Some(_)) => format!("fast ({})", verdict.name()),
+                _ => format!("fallback ({})", verdict.name()),
             };
             print(b, "%s: %s\n", &[string(b, &self.label()), string(b, &text)]);
         }
@@ -71,11 +76,8 @@ impl<'a, 'ctx> Reporter<'a, 'ctx> {
                 .build_atomicrmw(AtomicRMWBinOp::Add, counter, one, AtomicOrdering::Monotonic)
                 .expect("a counter is a word")
         };
-        for index in FAILURES
-            .iter()
-            .position(|&failure| failure == verdict)
-            .map_or(vec![FAST], |index| vec![index, FALLBACK])
-        {
+        let path = if let Verdict::Fast(_) = verdict { FAST } else { FALLBACK };
+        for index in DETAILS.iter().position(|&detail| detail == verdict).into_iter().chain([path]) {
             count(index);
         }
         // The first decision registers the printer.
@@ -87,20 +89,25 @@ impl<'a, 'ctx> Reporter<'a, 'ctx> {
     }
 
     fn label(&self) -> String {
-        format!("polyguard: {} nest {}", self.nest.function.name, self.nest.number)
+        format!(
+            "polyguard: {} nest {}",
+            polyguard_report::source_name(&self.nest.function.name),
+            self.nest.number
+        )
     }
 
     fn printer(&self, counters: Val<'ctx>) -> Val<'ctx> {
         let source = self.nest.source;
-        let printer = source.add_helper(".stats", source.context().void_type().fn_type(&[], false), 0);
+        let printer =
+            source.add_helper(".stats", source.context().void_type().fn_type(&[], false), self.nest.target);
         let b = &Builder::new(source, printer, "entry");
         b.locate(self.nest.anchor);
         let read = |index| b.load(b.ty(Type::Int(64)), counter(b, counters, index), 8);
         print(b, "%s: fast=%llu fallback=%llu", &[string(b, &self.label()), read(FAST), read(FALLBACK)]);
-        for (index, failure) in FAILURES.into_iter().enumerate() {
+        for (index, detail) in DETAILS.into_iter().enumerate() {
             let (count, next) = (read(index), b.block("next"));
-            b.require(b.compare(IntPredicate::NE, count, b.int(64, 0)), next, "failed");
-            print(b, " %s=%llu", &[string(b, &failure.name()), count]);
+            b.require(b.compare(IntPredicate::NE, count, b.int(64, 0)), next, "occurred");
+            print(b, " %s=%llu", &[string(b, &detail.name()), count]);
             b.jump(next);
             b.enter(next);
         }

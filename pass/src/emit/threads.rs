@@ -17,6 +17,7 @@ use crate::host::{Builder, Ty, Val};
 use crate::ir::Type;
 use crate::math::Extreme;
 use crate::schedule::plan::{Base, Register, Shared};
+use crate::target::Architecture;
 
 /// The team shares an array of 8-byte slots: these four, four that describe the tasks, and the body's inputs.
 const NEXT_TASK: usize = 0;
@@ -24,9 +25,6 @@ const NEXT_THREAD: usize = 1;
 const DOMAIN_ERROR: usize = 2;
 const FLOAT_MODE: usize = 3;
 const READ_ONLY: usize = 4;
-
-const SAVE_MODE: &str = "llvm.x86.sse.stmxcsr";
-const LOAD_MODE: &str = "llvm.x86.sse.ldmxcsr";
 
 const MAX_TASKS_PER_THREAD: i128 = 8;
 
@@ -77,7 +75,7 @@ impl<'ctx> Emitter<'_, 'ctx> {
         let slots = b.stack_slot(8 * places[values.len()] as u64, "team");
         values.iter().zip(places).for_each(|(&value, place)| b.store(value, slot(b, slots, place), 8));
 
-        self.float_mode(b, SAVE_MODE, slot(b, slots, FLOAT_MODE));
+        self.save_float_mode(b, slot(b, slots, FLOAT_MODE));
         let [team, alone, done] = ["team", "alone", "joined"].map(|name| b.block(name));
         b.require(b.compare(IntPredicate::SLE, low, high), done, "share");
         b.branch(is_shared, team, alone);
@@ -99,11 +97,27 @@ impl<'ctx> Emitter<'_, 'ctx> {
         self.note_domain_error(b.compare(IntPredicate::NE, errors, b.int(64, 0)));
     }
 
-    /// Saves or loads the rounding mode and the treatment of denormals, which each thread has for itself.
-    fn float_mode(&self, b: &Builder<'_, 'ctx>, intrinsic: &str, address: Val<'ctx>) {
-        if self.nest.target.is_x86 && self.nest.target.vector_bytes > 0 {
-            b.call(b.declare_intrinsic(intrinsic, &[]), &[address]);
+    /// The rounding mode and the treatment of denormals, which each thread has for itself.
+    fn save_float_mode(&self, b: &Builder<'_, 'ctx>, address: Val<'ctx>) {
+        match self.float_unit() {
+            Architecture::X86_64 => _ = b.call(b.declare_intrinsic("llvm.x86.sse.stmxcsr", &[]), &[address]),
+            Architecture::AArch64 => b.store(b.intrinsic("llvm.aarch64.get.fpcr", &[], &[]), address, 8),
+            Architecture::Other => {}
         }
+    }
+
+    fn load_float_mode(&self, b: &Builder<'_, 'ctx>, address: Val<'ctx>) {
+        let (intrinsic, argument) = match self.float_unit() {
+            Architecture::X86_64 => ("llvm.x86.sse.ldmxcsr", address),
+            Architecture::AArch64 => ("llvm.aarch64.set.fpcr", b.load(b.ty(Type::Int(64)), address, 8)),
+            Architecture::Other => return,
+        };
+        b.call(b.declare_intrinsic(intrinsic, &[]), &[argument]);
+    }
+
+    /// The mode belongs to the vector registers, which a function may be barred from.
+    fn float_unit(&self) -> Architecture {
+        if self.nest.target.vector_bytes > 0 { self.nest.target.architecture } else { Architecture::Other }
     }
 
     /// All that the body may read, with the arrays and buffers first.
@@ -178,9 +192,9 @@ impl<'ctx> Emitter<'_, 'ctx> {
         };
 
         let (next, done) = (b.block("next"), b.block("done"));
-        let own_mode = b.stack_slot(4, "mode");
-        self.float_mode(b, SAVE_MODE, own_mode);
-        self.float_mode(b, LOAD_MODE, slot(b, slots, FLOAT_MODE));
+        let own_mode = b.stack_slot(8, "mode");
+        self.save_float_mode(b, own_mode);
+        self.load_float_mode(b, slot(b, slots, FLOAT_MODE));
         let thread = update(AtomicRMWBinOp::Add, NEXT_THREAD, b.int(64, 1));
         b.jump(next);
         b.enter(next);
@@ -202,7 +216,7 @@ impl<'ctx> Emitter<'_, 'ctx> {
         b.jump(next);
         b.mark_loop(&[("llvm.loop.unroll.disable", None)]);
         b.enter(done);
-        self.float_mode(b, LOAD_MODE, own_mode);
+        self.load_float_mode(b, own_mode);
         b.ret(None);
         assert!(b.finish(), "the verifier rejects a thread's entry");
         function

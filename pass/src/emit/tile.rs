@@ -166,6 +166,11 @@ impl<'ctx> Emitter<'_, 'ctx> {
         spot: Spot<'_, 'ctx>,
     ) -> Val<'ctx> {
         let (b, function) = (self.builder, self.nest.function);
+        if self.nest.target.avoids_fusion
+            && let Some(result) = b.redo_unfused(function, op, operands)
+        {
+            return result;
+        }
         match function[op].def {
             Def::Call { kind: CallKind::Math, .. }
                 if self.scop.statements[assign.statement].effect == Some(Effect::DomainError) =>

@@ -12,7 +12,7 @@ use polyguard_report as report;
 use crate::host::{Source, is_library};
 use crate::ir::{Block, Edge, Function};
 use crate::options::Options;
-use crate::pipeline::{FastPath, Outcome, contain};
+use crate::pipeline::{FastPath, Outcome, Rescheduled, contain};
 use crate::print::{self, Names};
 use crate::refusal::{Refusal, Result};
 use crate::region::{Cfg, Loop, Region, Returning};
@@ -101,6 +101,7 @@ impl Explainer<'_> {
             guard: Vec::new(),
             obstacles: Vec::new(),
             techniques: Vec::new(),
+            versions: Vec::new(),
             statements: String::new(),
             schedule: String::new(),
             space: None,
@@ -119,8 +120,9 @@ impl Explainer<'_> {
         let tests = rewrite.guard.steps.iter().map(|step| print::step(names, step));
         nest.guard = tests.map(|(kind, condition)| report::Test { kind, condition }).collect();
         match &rewrite.fast_path {
-            FastPath::Rescheduled(parts) => {
-                let (scop, scheduled) = &**parts;
+            FastPath::Rescheduled(rescheduled) => {
+                let Rescheduled { scop, scheduled, .. } = &**rescheduled;
+                nest.versions = print::versions(rescheduled);
                 nest.outcome = report::Outcome::Rescheduled;
                 nest.techniques =
                     print::techniques(&scheduled.schedule).into_iter().map(String::from).collect();

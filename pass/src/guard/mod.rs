@@ -99,6 +99,19 @@ impl Guard {
         Ok(is_proved.then(Guard::default))
     }
 
+    /// What another plan of the same nest has to test, once this guard has passed.
+    pub fn beyond(&self, params: &Params, demands: &Demands) -> Guard {
+        let known =
+            self.steps.iter().flat_map(|step| if let Step::Bounded(each) = step { &each[..] } else { &[] });
+        let tests = demands.tests.iter().filter(|(_, cond)| *cond != Cond::TRUE);
+        let values = tests.clone().flat_map(|(_, cond)| cond.polys()).chain(&demands.values);
+        let mut steps =
+            Vec::from_iter((demands.work != Cond::TRUE).then(|| Step::Worthwhile(demands.work.clone())));
+        bound(values, params, Place(usize::MAX), &mut known.cloned().collect(), &mut steps);
+        steps.extend(tests.map(|(kind, cond)| Step::Test(*kind, cond.clone())));
+        Guard { steps }
+    }
+
     pub fn new(function: &Function, premises: &Premises, demands: &Demands) -> Result<Guard> {
         let params = &premises.params;
         let contexts = Contexts::new(&premises.context, params);

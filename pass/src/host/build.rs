@@ -7,15 +7,17 @@ use std::cell::Cell;
 use inkwell::basic_block::BasicBlock;
 use inkwell::context::ContextRef;
 use inkwell::intrinsics::Intrinsic;
-use inkwell::llvm_sys::LLVMOpcode;
 use inkwell::llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyFunction};
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::debuginfo::LLVMInstructionSetDebugLoc;
 use inkwell::llvm_sys::prelude::LLVMMetadataRef;
+use inkwell::llvm_sys::{LLVMFastMathAllowContract, LLVMOpcode};
 use inkwell::module::Linkage;
 use inkwell::types::{AsTypeRef, BasicType, BasicTypeEnum, FunctionType, VectorType};
-use inkwell::values::{AsValueRef, BasicValue, BasicValueEnum, FunctionValue, InstructionOpcode, PhiValue};
-use inkwell::{AddressSpace, FloatPredicate, IntPredicate};
+use inkwell::values::{
+    AsValueRef, BasicValue, BasicValueEnum, FunctionValue, InstructionOpcode, PhiValue, PointerValue,
+};
+use inkwell::{AddressSpace, AtomicOrdering, FloatPredicate, IntPredicate};
 use itertools::Itertools;
 
 use super::raw::{self, Handle, llvm};
@@ -239,6 +241,21 @@ impl<'a, 'ctx> Builder<'a, 'ctx> {
         self.current().get_last_instruction().expect(PLACED).set_volatile(true).expect(PLACED);
     }
 
+    /// Makes the access that was just built atomic.
+    pub fn make_atomic(&self, ordering: AtomicOrdering) {
+        self.current().get_last_instruction().expect(PLACED).set_atomic_ordering(ordering).expect(PLACED);
+    }
+
+    /// An instruction that LLVM may neither drop nor move. Its results are 32-bit integers in a structure.
+    pub fn assembly(&self, text: &str, constraints: &str, arguments: &[Val<'ctx>]) -> Val<'ctx> {
+        let results = vec![self.ty(Type::Int(32)); constraints.matches('=').count()];
+        let parameters = arguments.iter().map(|argument| argument.get_type().into()).collect_vec();
+        let ty = self.context.struct_type(&results, false).fn_type(&parameters, false);
+        let code =
+            self.context.create_inline_asm(ty, text.into(), constraints.into(), true, false, None, false);
+        self.call_as(code, ty, arguments).expect("the instruction has results")
+    }
+
     pub fn extract(&self, aggregate: Val<'ctx>, index: u32) -> Val<'ctx> {
         self.inner.build_extract_value(aggregate.into_struct_value(), index, "").expect(PLACED)
     }
@@ -277,20 +294,17 @@ impl<'a, 'ctx> Builder<'a, 'ctx> {
     }
 
     pub fn call(&self, callee: FunctionValue<'ctx>, arguments: &[Val<'ctx>]) -> Option<Val<'ctx>> {
-        self.call_as(callee, callee.get_type(), arguments)
+        self.call_as(callee.as_global_value().as_pointer_value(), callee.get_type(), arguments)
     }
 
     fn call_as(
         &self,
-        callee: FunctionValue<'ctx>,
+        callee: PointerValue<'ctx>,
         ty: FunctionType<'ctx>,
         arguments: &[Val<'ctx>],
     ) -> Option<Val<'ctx>> {
         let arguments = arguments.iter().map(|&argument| argument.into()).collect_vec();
-        let call = self
-            .inner
-            .build_indirect_call(ty, callee.as_global_value().as_pointer_value(), &arguments, "")
-            .expect(PLACED);
+        let call = self.inner.build_indirect_call(ty, callee, &arguments, "").expect(PLACED);
         call.try_as_basic_value().basic()
     }
 
@@ -322,19 +336,17 @@ impl<'a, 'ctx> Builder<'a, 'ctx> {
         self.call_as(self.library_function(name, ty, Linkage::External), ty, arguments)
     }
 
-    fn library_function(&self, name: &str, ty: FunctionType<'ctx>, linkage: Linkage) -> FunctionValue<'ctx> {
+    fn library_function(&self, name: &str, ty: FunctionType<'ctx>, linkage: Linkage) -> PointerValue<'ctx> {
         let module = self.source.module();
-        module.get_function(name).unwrap_or_else(|| module.add_function(name, ty, Some(linkage)))
+        let function =
+            module.get_function(name).unwrap_or_else(|| module.add_function(name, ty, Some(linkage)));
+        function.as_global_value().as_pointer_value()
     }
 
     /// Whether the program has a function of the C library. A program without one still links.
     pub fn is_linked(&self, name: &str, result: Option<Type>, parameters: &[Type]) -> Val<'ctx> {
         let ty = self.function_type(result, parameters.iter().map(|&ty| self.ty(ty)), false);
-        let address: Val = self
-            .library_function(name, ty, Linkage::ExternalWeak)
-            .as_global_value()
-            .as_pointer_value()
-            .into();
+        let address: Val = self.library_function(name, ty, Linkage::ExternalWeak).into();
         self.compare(IntPredicate::NE, address, address.get_type().const_zero())
     }
 
@@ -415,6 +427,43 @@ impl<'a, 'ctx> Builder<'a, 'ctx> {
             llvm!(LLVMSetFastMathFlags(result, LLVMGetFastMathFlags(original)));
         }
         Self::wrap(result)
+    }
+
+    /// Like [`Self::redo`], but rounds each product as a CPU without fused multiply-add does. `None` for
+    /// an instruction that takes no part in fusion.
+    ///
+    /// Under `-ffp-contract=fast` the back end fuses whatever the flags say, and only a fence stops it.
+    /// A quotient has one too, since it may become a product.
+    pub fn redo_unfused(
+        &self,
+        function: &Function,
+        instruction: Value,
+        operands: &[Val<'ctx>],
+    ) -> Option<Val<'ctx>> {
+        use InstructionOpcode::{FAdd, FDiv, FMul, FSub};
+        let arithmetic = |op, left, right| {
+            let result = self.binary(op, left, right);
+            // Constants fold, and then have no flags.
+            if result.as_instruction_value().is_some() {
+                let flags = llvm!(LLVMGetFastMathFlags(self.source.handles.values[instruction]));
+                llvm!(LLVMSetFastMathFlags(result.as_value_ref(), flags & !LLVMFastMathAllowContract));
+            }
+            result
+        };
+        let fenced = |op| {
+            let result = arithmetic(op, operands[0], operands[1]);
+            self.intrinsic("llvm.arithmetic.fence", &[result.get_type()], &[result])
+        };
+        Some(match &function[instruction].def {
+            Def::Float(FloatOp::Add) => arithmetic(FAdd, operands[0], operands[1]),
+            Def::Float(FloatOp::Sub) => arithmetic(FSub, operands[0], operands[1]),
+            Def::Float(FloatOp::Mul { .. }) => fenced(FMul),
+            Def::Float(FloatOp::Div) => fenced(FDiv),
+            Def::Call { callee, .. } if callee.starts_with("llvm.fmuladd.") => {
+                arithmetic(FAdd, fenced(FMul), operands[2])
+            }
+            _ => return None,
+        })
     }
 
     /// Drops the phis that nothing needs, and tells whether LLVM's verifier accepts the function.

@@ -2,7 +2,9 @@
 
 use std::ffi::CStr;
 use std::fmt::Display;
+use std::num::NonZero;
 use std::sync::Mutex;
+use std::thread::available_parallelism;
 
 use inkwell::llvm_sys::prelude::LLVMMetadataRef;
 use itertools::Itertools;
@@ -33,6 +35,13 @@ pub struct Remark<'a> {
     pub text: &'a str,
 }
 
+/// A function, with what its host knows and how it takes remarks.
+pub struct Hosted {
+    pub function: Handle,
+    pub machine: Machine,
+    pub remark: Box<dyn Fn(Remark)>,
+}
+
 impl Pass {
     /// Takes `polyguard`, `polyguard<options>`, and either inside `print<…>`. `None` for other passes.
     pub fn named(name: &str) -> Option<Result<Pass, UnknownOption>> {
@@ -46,18 +55,32 @@ impl Pass {
         Some(Settings::with_environment(options).map(|settings| Pass { settings, mode }))
     }
 
-    /// Returns whether the function has changed.
+    /// Returns for each function whether it has changed. Only planning leaves the calling thread, and
+    /// only in the form of the pass that takes a whole module.
     ///
     /// # Safety
-    /// `function` has a body, and nothing else accesses its context during the call.
-    pub unsafe fn run(&self, function: Handle, machine: Machine, remark: &dyn Fn(Remark)) -> bool {
-        // SAFETY: by this function's contract.
-        let source = unsafe { Source::new(function, machine) };
-        let remark = |passed, at, text: &str| {
-            remark(Remark { passed, at, location: metadata::own_location(at).unwrap_or_default(), text });
+    /// The functions differ and have bodies, and nothing else accesses their context during the call.
+    pub unsafe fn run(&self, functions: &[Hosted], is_module: bool) -> Vec<bool> {
+        let remark = |hosted: &Hosted, passed, at, text: &str| {
+            (hosted.remark)(Remark {
+                passed,
+                at,
+                location: metadata::own_location(at).unwrap_or_default(),
+                text,
+            });
         };
-        let listener = Listener { remark: &remark, describe: &|text| eprint!("{text}") };
-        driver::run(source, &self.settings, self.mode, &listener)
+        let remarks = functions
+            .iter()
+            .map(|hosted| move |passed, at, text: &str| remark(hosted, passed, at, text))
+            .collect_vec();
+        let subjects = functions.iter().zip(&remarks).map(|(hosted, remark)| {
+            // SAFETY: by this function's contract.
+            let source = unsafe { Source::new(hosted.function, hosted.machine) };
+            (source, Listener { remark, describe: &|text| eprint!("{text}") })
+        });
+        let cores = || self.settings.jobs.or_else(|| available_parallelism().ok());
+        let threads = is_module.then(cores).flatten().unwrap_or(NonZero::<usize>::MIN);
+        driver::run_all(subjects, &self.settings, self.mode, threads)
     }
 }
 

@@ -1,6 +1,9 @@
 //! What a host supplies because LLVM's C API cannot. `plugin.cpp` mirrors these types.
 
+use std::ffi::{CStr, CString, c_char};
+
 use inkwell::llvm_sys::prelude::LLVMMetadataRef;
+use itertools::Itertools;
 
 use super::raw::{self, BlockHandle, Handle};
 
@@ -9,9 +12,15 @@ use super::raw::{self, BlockHandle, Handle};
 pub struct Machine {
     pub(super) prepend: raw::Prepend,
     bindings: Option<extern "C" fn(function: Handle, list: &mut Vec<Binding>, push: Push)>,
+    /// Whether this CPU has a feature, after the function's own list has turned features on and off.
+    has_feature:
+        Option<unsafe extern "C" fn(function: Handle, cpu: *const c_char, feature: *const c_char) -> bool>,
     pub(super) vector_bits: u32,
     pub(super) vector_registers: u32,
 }
+
+const BELOW_AVX: &str =
+    "+cmov +crc32 +cx16 +cx8 +fxsr +mmx +popcnt +sahf +sse +sse2 +sse3 +sse4.1 +sse4.2 +ssse3 +x87";
 
 type Push = extern "C" fn(list: &mut Vec<Binding>, binding: Binding);
 
@@ -36,7 +45,7 @@ impl Machine {
             _ if is_aarch64 => (128, 32),
             _ => (128, 16),
         };
-        Machine { prepend, bindings: None, vector_bits, vector_registers }
+        Machine { prepend, bindings: None, has_feature: None, vector_bits, vector_registers }
     }
 
     /// For LLVM 18, from the features that a function lists or that its level of x86-64 implies.
@@ -52,6 +61,26 @@ impl Machine {
         };
         let features = format!("{implied},{}", text("target-features"));
         Machine::of_features(&features, raw::triple(function).starts_with("aarch64"))
+    }
+
+    /// Takes a feature such as `+avx2`. A host that cannot tell knows only the levels of x86-64, for a
+    /// function that is built for a level below AVX, and else denies everything.
+    pub(super) fn has_feature(self, function: Handle, cpu: &str, feature: &CStr) -> bool {
+        if let Some(has_feature) = self.has_feature {
+            // SAFETY: both strings end in a zero, and outlive the call.
+            return CString::new(cpu)
+                .is_ok_and(|cpu| unsafe { has_feature(function, cpu.as_ptr(), feature.as_ptr()) });
+        }
+        let text = |name| raw::string_attribute(function, name).unwrap_or_default();
+        let is_plain = ["x86-64", "x86-64-v2"].contains(&text("target-cpu").as_str())
+            && text("target-features")
+                .split_terminator(',')
+                .all(|listed| BELOW_AVX.split(' ').contains(&listed));
+        is_plain
+            && matches!(
+                (cpu, feature.to_bytes()),
+                ("x86-64-v3" | "x86-64-v4", b"+avx2" | b"+fma") | ("x86-64-v4", b"+avx512vl")
+            )
     }
 
     pub(super) fn bindings(self, function: Handle) -> Vec<Binding> {

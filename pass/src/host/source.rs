@@ -1,7 +1,6 @@
 //! The function that the pass runs on, as the host hands it over.
 
 use std::collections::HashSet;
-use std::ffi::CStr;
 use std::mem::ManuallyDrop;
 
 use inkwell::attributes::{Attribute, AttributeLoc};
@@ -9,7 +8,7 @@ use inkwell::basic_block::BasicBlock;
 use inkwell::context::ContextRef;
 use inkwell::llvm_sys::LLVMLinkage;
 use inkwell::llvm_sys::core::*;
-use inkwell::llvm_sys::target::{LLVMABISizeOfType, LLVMGetModuleDataLayout, LLVMPointerSize};
+use inkwell::llvm_sys::target::{LLVMABISizeOfType, LLVMGetModuleDataLayout};
 use inkwell::module::{Linkage, Module};
 use inkwell::types::{AsTypeRef, FunctionType};
 use inkwell::values::{AsValueRef, FunctionValue};
@@ -19,7 +18,7 @@ use super::raw::{self, Handle, llvm, present};
 use super::read::{Handles, read};
 use super::{Machine, Ty, Val, metadata};
 use crate::ir::{Block, Function, Value};
-use crate::refusal::{Refusal, Result};
+use crate::refusal::Result;
 use crate::target::Target;
 
 pub struct Source<'ctx> {
@@ -47,11 +46,11 @@ impl<'ctx> Source<'ctx> {
         Self { function, handles: Handles::default(), machine }
     }
 
-    fn raw(&self) -> Handle {
+    pub(super) fn raw(&self) -> Handle {
         self.function.as_value_ref()
     }
 
-    fn has(&self, attributes: &str) -> bool {
+    pub(super) fn has(&self, attributes: &str) -> bool {
         attributes.split_whitespace().any(|name| raw::has_attribute(self.raw(), name))
     }
 
@@ -74,57 +73,6 @@ impl<'ctx> Source<'ctx> {
         let function;
         (function, self.handles) = read(self.raw());
         function
-    }
-
-    pub fn target(&self) -> Result<Target> {
-        let module = llvm!(LLVMGetGlobalParent(self.raw()));
-        if self.has("strictfp sanitize_address sanitize_hwaddress sanitize_memory sanitize_thread sanitize_memtag sanitize_type sanitize_numerical_stability") {
-            return Err(Refusal::Instrumented);
-        }
-        let triple = raw::triple(self.raw());
-        // A call inside one of Windows' exception funclets must name it.
-        let has_funclets = triple.contains("windows-msvc") && llvm!(LLVMHasPersonalityFn(self.raw())) != 0;
-        if llvm!(LLVMPointerSize(LLVMGetModuleDataLayout(module))) != 8 || has_funclets {
-            return Err(Refusal::Target);
-        }
-        let text = |name| raw::string_attribute(self.raw(), name);
-
-        // LLVM's preference for 256 bits on Intel's cores is for scattered loops, not for kernels.
-        let is_x86 = triple.starts_with("x86_64");
-        let has_avx512 = is_x86 && self.machine.vector_registers == 32;
-        let bits =
-            if has_avx512 && text("prefer-vector-width").is_none() { 512 } else { self.machine.vector_bits };
-        let has_vectors =
-            bits >= 128 && !self.has("noimplicitfloat") && text("use-soft-float").as_deref() != Some("true");
-
-        let is_shadowed = |name: &CStr| {
-            let is_data = llvm!(
-                !LLVMGetNamedGlobal(module, name.as_ptr()).is_null()
-                    || !LLVMGetNamedGlobalAlias(module, name.as_ptr(), name.count_bytes()).is_null()
-            );
-            let is_local = |found| {
-                matches!(
-                    llvm!(LLVMGetLinkage(found)),
-                    LLVMLinkage::LLVMInternalLinkage | LLVMLinkage::LLVMPrivateLinkage
-                )
-            };
-            is_data
-                || present(llvm!(LLVMGetNamedFunction(module, name.as_ptr())))
-                    .is_some_and(|found| found == self.raw() || is_local(found))
-        };
-        let has_heap = triple.contains("-linux-")
-            && !triple.contains("android")
-            && ["no-builtins", "no-builtin-malloc", "no-builtin-free"]
-                .into_iter()
-                .all(|name| text(name).is_none())
-            && !self.has("sanitize_realtime")
-            && ![c"malloc", c"free", c"__errno_location"].into_iter().any(is_shadowed);
-        Ok(Target {
-            vector_bytes: if has_vectors { bits / 8 } else { 0 },
-            vector_registers: self.machine.vector_registers,
-            has_heap,
-            is_x86,
-        })
     }
 
     pub fn context(&self) -> ContextRef<'ctx> {
@@ -188,9 +136,10 @@ impl<'ctx> Source<'ctx> {
         llvm!(LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(self.raw())))
     }
 
-    /// A private function for the same target, which LLVM leaves out of line.
-    pub fn add_helper(&self, suffix: &str, ty: FunctionType<'ctx>, vector_bytes: u32) -> FunctionValue<'ctx> {
-        let name = format!("{}.polyguard{suffix}", raw::name(self.raw()).trim_start_matches('\u{1}'));
+    /// A private function for `target`, which LLVM leaves out of line.
+    pub fn add_helper(&self, suffix: &str, ty: FunctionType<'ctx>, target: Target) -> FunctionValue<'ctx> {
+        let level = target.level.map(|level| format!(".v{}", level as u8)).unwrap_or_default();
+        let name = format!("{}.polyguard{level}{suffix}", raw::name(self.raw()).trim_start_matches('\u{1}'));
         let helper = self.module().add_function(&name, ty, Some(Linkage::Internal));
         let context = self.context();
         let inherited = INHERITED.split_whitespace().map(raw::attribute_kind).collect::<Vec<_>>();
@@ -202,9 +151,16 @@ impl<'ctx> Source<'ctx> {
         };
         let flags =
             ["noinline", "nounwind"].map(|name| context.create_enum_attribute(raw::attribute_kind(name), 0));
-        let width = (vector_bytes * 8).to_string();
-        let strings = [(GENERATED, ""), ("min-legal-vector-width", &width)]
-            .map(|(key, value)| context.create_string_attribute(key, value));
+        let width = (target.vector_bytes * 8).to_string();
+        let cpus = target
+            .level
+            .iter()
+            .flat_map(|level| ["target-cpu", "tune-cpu"].map(|key| (key, level.to_string())));
+        // These come last, and replace inherited ones.
+        let strings = [(GENERATED, String::new()), ("min-legal-vector-width", width)]
+            .into_iter()
+            .chain(cpus)
+            .map(|(key, value)| context.create_string_attribute(key, &value));
         for attribute in self
             .function
             .attributes(AttributeLoc::Function)

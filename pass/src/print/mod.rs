@@ -13,7 +13,7 @@ use crate::host::Source;
 use crate::ir::Function;
 use crate::math::{Atom, Cond};
 use crate::model::{RowRange, Scop};
-use crate::pipeline::{FastPath, Outcome, Rewrite};
+use crate::pipeline::{FastPath, Outcome, Rescheduled, Rewrite, Version};
 use crate::refusal::Refusal;
 use crate::schedule::plan::Plan;
 use crate::schedule::{Schedule, Technique};
@@ -47,9 +47,13 @@ pub fn summary(function: &Function, rewrite: &Rewrite) -> String {
     let guard = if rewrite.guard.steps.is_empty() { "with no guard" } else { "behind one guard" };
     let name = &function.name;
     match &rewrite.fast_path {
-        FastPath::Rescheduled(parts) => {
-            let how = techniques(&parts.1.schedule).join(", ");
-            format!("rescheduled a nest in `{name}` ({how}) and removed {checks}, {guard}")
+        FastPath::Rescheduled(rescheduled) => {
+            let how = techniques(&rescheduled.scheduled.schedule).join(", ");
+            let versions = match versions(rescheduled).join(" and ") {
+                none if none.is_empty() => none,
+                levels => format!("; also for {levels}"),
+            };
+            format!("rescheduled a nest in `{name}` ({how}) and removed {checks}, {guard}{versions}")
         }
         FastPath::Unchecked(_, Refusal::NoGain) => {
             format!("removed {checks} from a loop in `{name}`, {guard}")
@@ -58,6 +62,17 @@ pub fn summary(function: &Function, rewrite: &Rewrite) -> String {
             format!("removed {checks} from a loop in `{name}`, {guard}; its order stays: {why}")
         }
     }
+}
+
+/// The newer CPUs that a nest has versions for, the oldest first.
+pub fn versions(rescheduled: &Rescheduled) -> Vec<String> {
+    rescheduled
+        .versions
+        .iter()
+        .rev()
+        .flat_map(|version| version.target.level)
+        .map(|level| level.to_string())
+        .collect()
 }
 
 /// The mechanisms that a schedule uses.
@@ -116,11 +131,13 @@ fn nest(page: &mut Page, source: &Source, function: &Function, rewrite: &Rewrite
         steps.iter().for_each(|(kind, text)| page.line(format!("{kind}: {text}")));
     });
     let printer = code::Printer { source, function, names: &names };
-    if let FastPath::Rescheduled(parts) = fast_path {
-        page.under("statements:", |page| printer.statements(page, &parts.0));
+    if let FastPath::Rescheduled(rescheduled) = fast_path {
+        page.under("statements:", |page| printer.statements(page, &rescheduled.scop));
     }
     let fast = |page: &mut Page| match fast_path {
-        FastPath::Rescheduled(parts) => printer.plan(page, &parts.0, &parts.1.plan),
+        FastPath::Rescheduled(rescheduled) => {
+            printer.plan(page, &rescheduled.scop, &rescheduled.scheduled.plan)
+        }
         FastPath::Unchecked(..) => page.line("{ /* original code, without the removed checks */ }"),
     };
     page.under("code:", |page| {
@@ -137,6 +154,14 @@ fn nest(page: &mut Page, source: &Source, function: &Function, rewrite: &Rewrite
         page.under(format!("if ({})", tests.format(&continuation)), fast);
         page.under("else", |page| page.line("{ /* original code */ }"));
     });
+    let FastPath::Rescheduled(rescheduled) = fast_path else { return };
+    for Version { target, guard, scheduled } in &rescheduled.versions {
+        let tests = guard.steps.iter().map(|each| format!(" && ({})", step(&names, each).1)).join("");
+        let level = target.level.expect("a version is for a newer CPU");
+        page.under(format!("in its place, if {level}{tests}:"), |page| {
+            printer.plan(page, &rescheduled.scop, &scheduled.plan)
+        });
+    }
 }
 
 /// The kind of a guard's step, and its test.

@@ -33,6 +33,7 @@ mod work;
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use cranelift_entity::EntityRef;
 pub use dependences::{SINK, SOURCE, conflicts};
@@ -83,6 +84,8 @@ pub struct Scheduled {
     pub schedule: Schedule,
     pub plan: Plan,
     pub demands: Demands,
+    /// They hold for any target.
+    facts: Rc<Facts>,
 }
 
 /// Fails with [`Refusal::NoGain`] if the source's order is as good as any.
@@ -91,20 +94,34 @@ pub fn schedule(scop: &Scop, setting: &Setting) -> Result<Scheduled> {
         return Err(Refusal::NoGain);
     }
     let all = scop.statements.keys().collect_vec();
-    let facts = Facts::new(scop, &all, conflicts(scop, setting.function)?)?;
+    search(scop, setting, Rc::new(Facts::new(scop, &all, conflicts(scop, setting.function)?)?))
+}
 
-    // The versions of the nest, each with the test that selects it, the most special last.
+/// Another plan for a nest that has one. Fails with [`Refusal::NoGain`] if the nest is too light to
+/// repay the code, or if wider vectors would do nothing for its heaviest statement.
+pub fn for_newer_cpu(scop: &Scop, setting: &Setting, first: &Scheduled) -> Result<Scheduled> {
+    let trips = &first.facts.trips;
+    if !work::may_be_heavy(scop, setting, &first.schedule, trips)? {
+        return Err(Refusal::NoGain);
+    }
+    let scheduled = search(scop, setting, Rc::clone(&first.facts))?;
+    if work::is_in_vectors(scop, &scheduled.schedule, trips) { Ok(scheduled) } else { Err(Refusal::NoGain) }
+}
+
+fn search(scop: &Scop, setting: &Setting, facts: Rc<Facts>) -> Result<Scheduled> {
+    let all = scop.statements.keys().collect_vec();
+    // The variants of the nest, each with the test that selects it, the most special last.
     let special = strides::specialise(scop, setting);
-    let versions =
+    let variants =
         [(scop, Cond::TRUE)].into_iter().chain(special.iter().map(|(scop, test)| (scop, test.clone())));
     let plan = RefCell::new(Plan::new(scop, setting.may_allocate()));
     let (mut chosen, mut body) = (None, Code::NOTHING);
     let (mut applies, mut numbered) = (Cond::FALSE, BTreeMap::new());
-    for (version, test) in versions {
-        let mut planner = Planner::new(version, setting, &facts);
+    for (variant, test) in variants {
+        let mut planner = Planner::new(variant, setting, &facts);
         let best = planner.best(&all, 0)?;
         let schedule = match setting.options.threads && setting.may_allocate() {
-            true => threads::share(version, &best.schedule, &facts.conflicts)?,
+            true => threads::share(variant, &best.schedule, &facts.conflicts)?,
             false => best.schedule,
         };
         // Threads are a gain in themselves. So is knowing a stride, since LLVM can then vectorise.
@@ -112,8 +129,8 @@ pub fn schedule(scop: &Scop, setting: &Setting) -> Result<Scheduled> {
         if test == Cond::TRUE && !has_threads && best.cost >= planner.original(&all, 0)?.cost * WORTHWHILE {
             continue;
         }
-        check::check(version, &schedule, &facts.conflicts)?;
-        let code = lower::lower(version, setting, &schedule, &plan)?;
+        check::check(variant, &schedule, &facts.conflicts)?;
+        let code = lower::lower(variant, setting, &schedule, &plan)?;
         body = if chosen.is_some() { Code::either(test.clone(), code, body) } else { code };
         applies = Cond::any([applies, test.clone()]);
         numbered.extend(recast::tile_numbers(&schedule)?);
@@ -130,7 +147,7 @@ pub fn schedule(scop: &Scop, setting: &Setting) -> Result<Scheduled> {
         tests: vec![(Kind::Shape, applies)],
         values: plan.exact_values().into_iter().cloned().collect(),
     };
-    Ok(Scheduled { schedule, plan, demands })
+    Ok(Scheduled { schedule, plan, demands, facts })
 }
 
 /// `numbered` bounds the counters that number tiles, which are far smaller than other counters.

@@ -42,6 +42,8 @@ const IN_PLACE_EXTENT: i128 = 64;
 const SKINNY_EXTENT: i128 = 8;
 /// Waking threads and waiting for them takes about as long as this many iterations in vectors.
 const THREAD_ITERATIONS: i128 = 1 << 17;
+/// A nest that never has this many iterations gets no versions for other CPUs.
+const HEAVY_ITERATIONS: i128 = 4096;
 
 /// Expected trip counts.
 pub struct Trips {
@@ -169,14 +171,41 @@ pub fn repays_threads(scop: &Scop, setting: &Setting, group: &[Stmt], at: &Posit
     Ok(least_product(extents, THREAD_ITERATIONS))
 }
 
-/// The least work for which the schedule beats the original. The heaviest statement decides.
-pub fn threshold(scop: &Scop, setting: &Setting, schedule: &Schedule, trips: &Trips) -> Result<Cond> {
+fn heaviest(scop: &Scop, schedule: &Schedule, trips: &Trips) -> Stmt {
     let weight = |id: Stmt| {
         let is_kernel = matches!(schedule.path_to(id).last(), Some(Schedule::Kernel(_)));
         (is_kernel, trips.instances(id, &scop.statements[id].loops) as u128)
     };
-    let heaviest = scop.statements.keys().max_by_key(|&id| weight(id));
-    let Some(heaviest) = heaviest.filter(|_| !setting.options.no_threshold) else { return Ok(Cond::TRUE) };
+    scop.statements.keys().max_by_key(|&id| weight(id)).expect("a schedule has a statement")
+}
+
+/// Whether the sizes can be large enough to repay versions for several CPUs.
+pub fn may_be_heavy(scop: &Scop, setting: &Setting, schedule: &Schedule, trips: &Trips) -> Result<bool> {
+    let statement = &scop.statements[heaviest(scop, schedule, trips)];
+    let domain = statement.domain.intersect(&scop.context);
+    let mut most = 1_i128;
+    for &counter in &statement.loops {
+        most = most.saturating_mul(span(counter, &domain)?.unwrap_or(i128::MAX));
+    }
+    Ok(setting.options.no_threshold || most >= HEAVY_ITERATIONS)
+}
+
+/// Whether the heaviest statement runs in vectors that the plan makes itself.
+pub fn is_in_vectors(scop: &Scop, schedule: &Schedule, trips: &Trips) -> bool {
+    let mut nodes =
+        schedule.path_to(heaviest(scop, schedule, trips)).into_iter().flat_map(|node| match node {
+            Schedule::Recast(..) => node.walk(),
+            _ => vec![node],
+        });
+    nodes.any(|node| matches!(node, Schedule::Kernel(_) | Schedule::Lanes(_)))
+}
+
+/// The least work for which the schedule beats the original. The heaviest statement decides.
+pub fn threshold(scop: &Scop, setting: &Setting, schedule: &Schedule, trips: &Trips) -> Result<Cond> {
+    if setting.options.no_threshold {
+        return Ok(Cond::TRUE);
+    }
+    let heaviest = heaviest(scop, schedule, trips);
     let statement = &scop.statements[heaviest];
     let (domain, path) = (statement.domain.intersect(&scop.context), schedule.path_to(heaviest));
     let inner = |count: usize| statement.loops.iter().rev().take(count).copied().collect_vec();

@@ -10,7 +10,8 @@ use super::words::{counted, printable, printable_lines};
 
 pub const NO_NESTS: &str = "no loops were found";
 pub const NO_NESTS_HELP: &str = "loops that the compiler deletes or fully unrolls never reach the pass, nor \
-    do those of a generic, inline or static function that nothing uses; call or export the function";
+    do those of a generic, inline or static function that nothing uses; call or export the function. The \
+    pass also skips what is built with -O0, -O1 or -Os, and IR that is marked `optnone` or `optsize`";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -139,7 +140,9 @@ pub fn headline(nest: &Nest) -> String {
         Outcome::Rescheduled if nest.techniques.is_empty() => "new order".into(),
         Outcome::Rescheduled => format!("new order ({})", printable(&nest.techniques.join(", "))),
     };
-    checks.into_iter().chain([order]).join(", ")
+    let versions =
+        (!nest.versions.is_empty()).then(|| format!("also for {}", printable(&nest.versions.join(" and "))));
+    checks.into_iter().chain([order]).chain(versions).join(", ")
 }
 
 fn notes(nest: &Nest) -> Vec<Note> {

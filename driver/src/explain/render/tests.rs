@@ -66,6 +66,7 @@ fn nest(outcome: Outcome, loops: &[Location], blocks: &[usize]) -> Nest {
         guard: Vec::new(),
         obstacles: Vec::new(),
         techniques: Vec::new(),
+        versions: Vec::new(),
         statements: String::new(),
         schedule: String::new(),
         space: None,

@@ -34,7 +34,7 @@ use crate::refusal::{Refusal, Result};
 
 /// Changes whenever [`Job`] does. The package refuses a library with another number.
 #[unsafe(export_name = "polyguard_julia_interface")]
-static INTERFACE: u32 = 1;
+static INTERFACE: u32 = 2;
 
 /// `Job` in `julia/src/library.jl` mirrors this.
 #[repr(C)]
@@ -47,6 +47,8 @@ struct Job {
     name_count: usize,
     /// Julia compiles for this machine's own CPU.
     is_native: bool,
+    /// The function starts by assuming the sizes of its arrays.
+    is_shaped: bool,
     /// The module with the new function `entry`. Null if no loop has changed.
     bitcode: LLVMMemoryBufferRef,
     /// What became of each nest, as text.
@@ -54,6 +56,9 @@ struct Job {
 }
 
 const SPLIT_AGGREGATES: &CStr = c"function(sroa,simplifycfg,sroa)";
+/// Each access loads its array's sizes again, and only `gvn` gives those loads the assumed values.
+const PROPAGATE_SHAPES: &CStr =
+    c"always-inline,function(instcombine<no-verify-fixpoint>,gvn<no-pre;no-load-pre>)";
 const SIMPLIFY: &CStr = c"function(instcombine<no-verify-fixpoint>,simplifycfg,sroa,early-cse<memssa>,\
     instcombine<no-verify-fixpoint>,jump-threading,simplifycfg,adce,loop-simplify)";
 /// `simplifycfg` would join the two back edges again before they are two loops.
@@ -82,7 +87,9 @@ extern "C" fn polyguard_julia_optimise(job: &mut Job, module: LLVMModuleRef) -> 
 fn optimise(job: &Job, module: LLVMModuleRef, report: &RefCell<String>) -> Result<bool> {
     let settings = Settings::with_environment("").map_err(|error| Refusal::Host(error.to_string()))?;
     // Julia links no OpenMP runtime, runs no exit handlers of compiled code, and makes up its symbols.
-    let settings = Settings::from(Options { threads: false, stats: false, print: true, ..settings.options });
+    let options = Options { threads: false, stats: false, print: true, ..settings.options };
+    // Thresholds pay for a guard and for remainders that constant sizes fold away.
+    let settings = Settings::from(Options { no_threshold: options.no_threshold || job.is_shaped, ..options });
     if !raw::name(job.function).starts_with("julia_") {
         return Err(Refusal::Host("Julia passes its arguments boxed".into()));
     }
@@ -117,6 +124,9 @@ fn optimise(job: &Job, module: LLVMModuleRef, report: &RefCell<String>) -> Resul
 fn prepare(job: &Job, module: LLVMModuleRef) {
     run_passes(module, SPLIT_AGGREGATES);
     tuples::sink(job.function);
+    if job.is_shaped {
+        run_passes(module, PROPAGATE_SHAPES);
+    }
     run_passes(module, SIMPLIFY);
     for _ in (0..Limit::Loops.value()).take_while(|_| cartesian::unfold(job.function)) {
         run_passes(module, NEST_LOOPS);
