@@ -34,12 +34,13 @@ pub struct Builder {
     plugin: PathBuf,
     cache: PathBuf,
     march: String,
+    may_fuse: bool,
     /// The compilers' versions, and the features that `march` stands for on this machine.
     toolchain: String,
 }
 
 impl Builder {
-    pub fn new(plugin: &Path, cache: &Path, march: &str) -> Result<Self> {
+    pub fn new(plugin: &Path, cache: &Path, march: &str, may_fuse: bool) -> Result<Self> {
         let clang =
             output(Command::new(CLANG).arg(format!("-march={march}")).args(["-dM", "-E", "-xc", "-"]))?;
         let rustc = output(Command::new("rustc").arg("--version"))?;
@@ -47,6 +48,7 @@ impl Builder {
             plugin: plugin.into(),
             cache: cache.into(),
             march: march.into(),
+            may_fuse,
             toolchain: clang + &rustc,
         })
     }
@@ -89,16 +91,16 @@ impl Builder {
     fn clang(&self, build: Build) -> Command {
         let mut clang = limited(CLANG);
         clang.args(["-O3", "-shared", "-fPIC", "-fno-crash-diagnostics", "-lm"]);
-        clang.arg(format!("-march={}", self.march));
-        if build.language == Language::Rust {
-            // This is the reference for a Rust kernel, and Rust never fuses.
-            clang.arg("-ffp-contract=off");
+        if build.variant != Variant::Portable {
+            clang.arg(format!("-march={}", self.march));
+            // In Rust, this is the reference for a kernel, and Rust never fuses.
+            clang.args((build.language == Language::Rust || !self.may_fuse).then_some("-ffp-contract=off"));
         }
         if build.variant.uses_plugin() {
             clang.arg(format!("-fpass-plugin={}", self.plugin.display())).arg("-Rpass-missed=polyguard");
         }
         match build.variant {
-            Variant::Plain | Variant::Polyguard | Variant::Reference => &mut clang,
+            Variant::Plain | Variant::Polyguard | Variant::Portable | Variant::Reference => &mut clang,
             Variant::Unchecked => clang.arg(UNCHECKED),
             Variant::Polly => clang.args(POLLY),
             Variant::TunedPolly => {
@@ -113,7 +115,7 @@ impl Builder {
     fn rustc(&self, variant: Variant) -> Command {
         let mut rustc = limited("rustc");
         rustc.args(["--edition=2024", "--crate-type=cdylib", "-Copt-level=3", "-Cstrip=debuginfo"]);
-        rustc.arg(format!("-Ctarget-cpu={}", self.march));
+        rustc.args((variant != Variant::Portable).then(|| format!("-Ctarget-cpu={}", self.march)));
         if variant.uses_plugin() {
             rustc.env("RUSTC_BOOTSTRAP", "1").arg(format!("-Zllvm-plugins={}", self.plugin.display()));
             rustc.arg("-Cremark=polyguard");

@@ -43,7 +43,7 @@ fn run() -> Result<()> {
     // First, since it changes the environment and the progress bar starts a thread.
     let openblas = builds.any(|build| build.variant == Variant::Openblas).then(OpenBlas::load).transpose()?;
 
-    let builder = Builder::new(&options.plugin, &options.cache, &options.march)?;
+    let builder = Builder::new(&options.plugin, &options.cache, &options.march, options.may_fuse())?;
     let style = ProgressStyle::with_template("{elapsed_precise} {bar:30} {pos}/{len} {msg}")?;
     let progress = ProgressBar::new(plan.len() as u64).with_style(style);
     let mut limits = Limits::default();

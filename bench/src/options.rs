@@ -107,6 +107,11 @@ fn names(kernel: &Kernel) -> impl Iterator<Item = String> {
 }
 
 impl Options {
+    /// Baseline x86-64 does not fuse, so its equals in speed and in output may not.
+    pub fn may_fuse(&self) -> bool {
+        !self.variants.contains(&Variant::Portable)
+    }
+
     /// The selected kernels, each with at least one trial.
     pub fn plan(&self) -> Result<Vec<(Kernel, Vec<Trial>)>> {
         let kernels = suites::all();
@@ -153,7 +158,7 @@ impl Options {
             Variant::Plain | Variant::Polyguard | Variant::Openblas => true,
             Variant::Polly | Variant::TunedPolly => kernel.polly,
             Variant::Unchecked => kernel.suite == Some(Suite::SecondTier),
-            Variant::Threads | Variant::Reference => false,
+            Variant::Threads | Variant::Portable | Variant::Reference => false,
         };
         let variants = Variant::value_variants()
             .iter()

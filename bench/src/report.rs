@@ -46,12 +46,13 @@ fn run_times(subjects: &[Subject]) {
 
 fn speeds(subjects: &[Subject]) {
     type Column = (&'static str, fn(Subject) -> Option<f64>, fn(f64) -> String);
-    let columns: [Column; 5] = [
+    let columns: [Column; 6] = [
         ("over plain", |subject| subject.speed_over(Variant::Plain), ratio),
         ("over unchecked", |subject| subject.speed_over(Variant::Unchecked), ratio),
         ("over the faster Polly", |subject| subject.speed_over_polly(), ratio),
         ("share of OpenBLAS", |subject| subject.speed_over(Variant::Openblas), percent),
         ("gain from threads", |subject| subject.speed_over(Variant::Threads).map(f64::recip), ratio),
+        ("share kept if portable", |subject| subject.speed_over(Variant::Portable).map(f64::recip), percent),
     ];
     let headings = columns.map(|(heading, ..)| heading);
 

@@ -37,6 +37,9 @@ pub enum Variant {
     /// The checked source, with the plugin and its option `threads`
     #[strum(to_string = "threads")]
     Threads,
+    /// The checked source, with the plugin and no target flags. Beside it, no build fuses
+    #[strum(to_string = "portable")]
+    Portable,
     /// Never timed: it only supplies the expected output.
     #[strum(to_string = "reference")]
     #[value(skip)]
@@ -49,7 +52,7 @@ impl Variant {
     }
 
     pub fn uses_plugin(self) -> bool {
-        matches!(self, Variant::Polyguard | Variant::Threads)
+        matches!(self, Variant::Polyguard | Variant::Threads | Variant::Portable)
     }
 
     /// Whether the kernel's languages share one build of this variant, in C.

@@ -32,6 +32,8 @@ struct Needs {
 
 /// The bit of leaf 1 without which `xgetbv` traps.
 const OSXSAVE: u8 = 27;
+/// `ebx` of the hypervisor's leaf under QEMU's emulation, whose masked loads fault on idle lanes.
+const QEMU: u32 = u32::from_le_bytes(*b"TCGT");
 
 fn needs(level: Level) -> Needs {
     match level {
@@ -95,9 +97,10 @@ fn detect<'ctx>(b: &Builder<'_, 'ctx>) -> Val<'ctx> {
         let mask = word(bits.iter().map(|bit| 1 << bit).sum());
         b.compare(IntPredicate::EQ, b.binary(Op::And, value, mask), mask)
     };
-    // Every x86-64 has leaves 1 and 0x80000001.
+    // Every x86-64 has leaves 1 and 0x80000001, and a leaf that it lacks does not trap.
     let (last_leaf, basic) = (b.extract(cpuid(0), 0), b.extract(cpuid(1), 2));
-    let can_ask = vec![b.compare(IntPredicate::UGE, last_leaf, word(7)), has_all(basic, &[OSXSAVE])];
+    let is_real = b.compare(IntPredicate::NE, b.extract(cpuid(0x4000_0000), 1), word(QEMU.into()));
+    let can_ask = vec![b.compare(IntPredicate::UGE, last_leaf, word(7)), has_all(basic, &[OSXSAVE]), is_real];
     let (before, done) = (b.current(), b.block("done"));
     b.require(join(b, true, can_ask), done, "modern");
 

@@ -91,7 +91,8 @@ impl Source<'_> {
         let may_look = own.architecture == Architecture::X86_64
             && own.vector_bytes > 0
             && HOSTED.iter().any(|system| triple.contains(system))
- && newest.is_some() && *HAS_ASSEMBLER;
+            && newest.is_some()
+            && *HAS_ASSEMBLER;
         // Without a name the CPU is chosen later, and with it whether the original fuses.
         let Some(own_cpu) = text("target-cpu").filter(|_| may_look) else { return Vec::new() };
         let widest = text("prefer-vector-width").and_then(|bits| bits.parse().ok()).unwrap_or(u32::MAX) / 8;
