@@ -3,28 +3,32 @@
 using LinearAlgebra: I
 using PolyGuard
 
-"Three builds of one source, and how to make arguments of size `n`."
+"Four builds of one source, and how to make arguments of size `n`."
 struct Kernel
     name::String
     plain::Function
     inbounds::Function
     guarded::Function
+    adaptive::Function
     arguments::Function
     large::Int
 end
 
 const KERNELS = Kernel[]
 
-"Defines the three builds of a method, and lists them with their large size and their arguments."
+"Defines the four builds of a method, and lists them with their large size and their arguments."
 macro kernel(large, arguments, definition)
     signature, body = definition.args
     name = signature.args[1]
     build(prefix::Symbol, body::Expr)::Expr = Expr(:function, Expr(:call, Symbol(prefix, name), signature.args[2:end]...), body)
     return esc(quote
         @polyguard $definition
+        @polyguard adaptive = true $(build(:adaptive_, body))
         $(build(:plain_, body))
         $(build(:inbounds_, :(@inbounds $body)))
-        push!(KERNELS, Kernel($(string(name)), $(Symbol(:plain_, name)), $(Symbol(:inbounds_, name)), $name, $arguments, $large))
+        push!(KERNELS, Kernel(
+            $(string(name)), $(Symbol(:plain_, name)), $(Symbol(:inbounds_, name)), $name, $(Symbol(:adaptive_, name)), $arguments, $large
+        ))
     end)
 end
 

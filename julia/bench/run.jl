@@ -1,10 +1,13 @@
 # Times each kernel beside its plain and its `@inbounds` build, and gemm beside `mul!`. Prints Markdown.
+# Arguments choose among the kernels' names, `background` and `adaptive`.
 
 using Libdl: dlsym
 using LinearAlgebra: BLAS, mul!
 using Printf: @printf
 
 include("kernels.jl")
+include("adaptive.jl")
+include("background.jl")
 
 "The least time of each function in seconds. They run in turn, each on a fresh copy of the arguments."
 function race(functions::Tuple, arguments::Tuple; budget::Float64=0.5)::Vector{Float64}
@@ -58,8 +61,12 @@ function against_inbounds(kernels::Vector{Kernel})::Nothing
     return nothing
 end
 
+is_wanted(name::String)::Bool = isempty(ARGS) || name in ARGS
+
 if isempty(ARGS)
     first_call()
     against_blas()
 end
-against_inbounds(filter(kernel -> isempty(ARGS) || kernel.name in ARGS, KERNELS))
+any(kernel -> is_wanted(kernel.name), KERNELS) && against_inbounds(filter(kernel -> is_wanted(kernel.name), KERNELS))
+is_wanted("background") && in_background()
+is_wanted("adaptive") && adapting()

@@ -18,10 +18,11 @@ end
 
 "Infers a call. `nothing` if no single method takes it."
 function infer(@nospecialize(signature::Type), world::UInt)::Union{Nothing,Core.CodeInstance}
-    match = Base._which(signature; world, raise=false)
+    # `Base._which` would need compiling on a first call.
+    match = @ccall jl_gf_invoke_lookup_worlds(signature::Any, nothing::Any, world::UInt, Ref{UInt}(0)::Ref{UInt}, Ref(typemax(UInt))::Ref{UInt})::Any
     isnothing(match) && return nothing
     interpreter = Compiler.NativeInterpreter(world)
-    return Compiler.typeinf_ext(interpreter, Base.specialize_method(match), Compiler.SOURCE_MODE_NOT_REQUIRED)
+    return Compiler.typeinf_ext(interpreter, Base.specialize_method(match::Core.MethodMatch), Compiler.SOURCE_MODE_NOT_REQUIRED)
 end
 
 "A signature as the attribute `julia.fsig` spells it, with and without the function's module."
@@ -68,12 +69,14 @@ function link!(source::Core.CodeInfo, world::UInt)::Vector{Pair{String,Ptr{Cvoid
     return addresses
 end
 
+name_of(value::Ptr{Cvoid})::String = unsafe_string(@ccall LLVMGetValueName2(value::Ptr{Cvoid}, Ref{Csize_t}()::Ref{Csize_t})::Cstring)
+
 "The values and types that a module refers to. Each has an alias for its address, as C functions do too."
 function constants(llvm_function::Ptr{Cvoid})::Vector{Any}
     objects, llvm_module = Any[], @ccall LLVMGetGlobalParent(llvm_function::Ptr{Cvoid})::Ptr{Cvoid}
     alias = @ccall LLVMGetFirstGlobalAlias(llvm_module::Ptr{Cvoid})::Ptr{Cvoid}
     while alias != C_NULL
-        name = unsafe_string(@ccall LLVMGetValueName2(alias::Ptr{Cvoid}, Ref{Csize_t}()::Ref{Csize_t})::Cstring)
+        name = name_of(alias)
         if startswith(name, "jl_global#") || startswith(name, '+')
             cast = @ccall LLVMAliasGetAliasee(alias::Ptr{Cvoid})::Ptr{Cvoid}
             address = @ccall LLVMGetOperand(cast::Ptr{Cvoid}, 0::Cuint)::Ptr{Cvoid}
@@ -101,7 +104,13 @@ function unoptimised(instance::Core.MethodInstance, source::Core.CodeInfo)::Tupl
     end
 end
 
-function optimise(instance::Core.MethodInstance, known::Vector{Pair{String,String}}, world::UInt)::Outcome
+"Whether Julia compiles for this machine's own CPU."
+function is_native()::Bool
+    target = Base.JLOptions().cpu_target
+    return target == C_NULL || unsafe_string(target) == "native"
+end
+
+function optimise(instance::Core.MethodInstance, known::Vector{Pair{String,String}}, is_shaped::Bool, world::UInt)::Outcome
     source = Compiler.typeinf_code(Compiler.NativeInterpreter(world), instance, true)::Core.CodeInfo
     addresses = link!(source, world)
     (; llvm_module, llvm_function), roots = unoptimised(instance, source)
@@ -109,9 +118,9 @@ function optimise(instance::Core.MethodInstance, known::Vector{Pair{String,Strin
 
     callees = Callee[Callee(pointer(text), address) for (text, address) in addresses]
     names = Name[Name(pointer(path), pointer(text)) for (path, text) in known]
-    target = Base.JLOptions().cpu_target
-    is_native = target == C_NULL || unsafe_string(target) == "native"
-    job = Job(llvm_function, pointer(callees), length(callees), pointer(names), length(names), is_native, C_NULL, C_NULL)
+    job = Job(
+        llvm_function, pointer(callees), length(callees), pointer(names), length(names), is_native(), is_shaped, C_NULL, C_NULL
+    )
     run = OPTIMISE[]
     # Other threads may collect garbage meanwhile.
     GC.@preserve addresses callees known names job @ccall gc_safe = true LLVMOrcThreadSafeModuleWithModuleDo(

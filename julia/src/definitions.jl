@@ -3,10 +3,16 @@
 """
     @polyguard function f(...) ... end
     @polyguard f(...) = ...
+    @polyguard background=true adaptive=true function f(...) ... end
 
 Defines a method whose loops are optimised, for each set of argument types on its first call. One
 run-time check proves that no bounds check can fail, and then a tiled and vectorised nest runs. If the
 check fails, the loops run as written.
+
+- With `background=true` no call waits for the optimiser. The plain method runs until another thread
+  has compiled the optimised one. See also [`PolyGuard.prepare`](@ref).
+- With `adaptive=true` the sizes of array arguments are sampled, and the hottest get code of their own
+  once that is worth its compile time. See also [`PolyGuard.routes`](@ref).
 
 ```julia
 @polyguard function gemm!(C, A, B)
@@ -16,13 +22,34 @@ check fails, the loops run as written.
 end
 ```
 """
-macro polyguard(definition)
-    return esc(guarded(definition, __module__, __source__))
+macro polyguard(arguments...)
+    options = Any[arguments...]
+    definition = isempty(options) ? nothing : pop!(options)
+    return esc(guarded(definition, mode_of(options), __module__, __source__))
 end
 
-function guarded(definition::Any, caller::Module, line::LineNumberNode)::Expr
+"The options of a method, as a type, so that its generator sees them."
+struct Mode{Background,Adaptive} end
+
+function mode_of(options::Vector{Any})::Mode
+    chosen = Dict{Symbol,Bool}()
+    for each in options
+        option = unescaped(each)
+        name, value = Meta.isexpr(option, :(=), 2) ? Any[unescaped(side) for side in option.args] : Any[option, nothing]
+        name in (:background, :adaptive) ||
+            throw(ArgumentError("@polyguard has no option `$name`; choose from `background=true` and `adaptive=true`"))
+        value isa Bool || throw(ArgumentError("@polyguard takes `$name=true` or `$name=false`, not `$option`"))
+        haskey(chosen, name) && throw(ArgumentError("@polyguard has the option `$name` twice"))
+        chosen[name] = value
+    end
+    return Mode{get(chosen, :background, false),get(chosen, :adaptive, false)}()
+end
+
+unescaped(code::Any)::Any = Meta.isexpr(code, :escape) ? unescaped(code.args[1]) : code
+
+function guarded(definition::Any, @nospecialize(mode::Mode), caller::Module, line::LineNumberNode)::Expr
     # Another macro may hand the definition over escaped.
-    Meta.isexpr(definition, :escape) && return esc(guarded(definition.args[1], caller, line))
+    Meta.isexpr(definition, :escape) && return esc(guarded(definition.args[1], mode, caller, line))
     signature, body = split_definition(macroexpand(caller, definition))
     call = innermost_call(signature)
     keywords, positional = parameters(call)
@@ -36,7 +63,7 @@ function guarded(definition::Any, caller::Module, line::LineNumberNode)::Expr
     wrapper_call = Expr(:call, isempty(callee) ? call.args[1] : only(callee).in_wrapper)
     isempty(keywords) || push!(wrapper_call.args, Expr(:parameters, (each.in_wrapper for each in keywords)...))
     append!(wrapper_call.args, (parameter.in_wrapper for parameter in positional))
-    forward = Expr(:block, line, :($dispatch($plain, $((parameter.value for parameter in passed)...))))
+    forward = Expr(:block, line, :($dispatch($mode, $plain, $((parameter.value for parameter in passed)...))))
     return Expr(:block,
         Expr(:function, with_call(signature, plain_call; keeps_result=true), body),
         :(Base.@__doc__ $(Expr(:function, with_call(signature, wrapper_call; keeps_result=false), forward))),
@@ -44,7 +71,7 @@ function guarded(definition::Any, caller::Module, line::LineNumberNode)::Expr
 end
 
 "Each wrapper calls this, so that `@polyguard_explain` can find the plain method."
-@inline dispatch(f::F, args::Vararg{Any,N}) where {F,N} = optimised(f, args...)
+@inline dispatch(mode::Mode, f::F, args::Vararg{Any,N}) where {F,N} = optimised(mode, f, args...)
 
 function split_definition(definition::Any)::Tuple{Expr,Any}
     is_method = Meta.isexpr(definition, (:function, :(=)), 2) && !isnothing(innermost_call(definition.args[1]))

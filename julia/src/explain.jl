@@ -22,7 +22,7 @@ end
 "A call passes through this many methods at most: for default arguments, for keywords, and the wrapper."
 const MAX_FORWARDS = 4
 
-"The types with which a call reaches `dispatch`, found by following the methods that only forward it."
+"The types of the plain call that `dispatch` gets, found by following the methods that only forward it."
 function plain_call(@nospecialize(signature::Type), forwards::Int=MAX_FORWARDS)::Union{Nothing,Vector{Any}}
     for (code, _) in Base.code_typed_by_type(signature; optimize=false)
         index = findlast(statement -> Meta.isexpr(statement, :call), code.code)
@@ -33,7 +33,7 @@ function plain_call(@nospecialize(signature::Type), forwards::Int=MAX_FORWARDS):
             arguments = Any[arguments[3]; mapreduce(elements, vcat, arguments[4:end])]
         end
         types = Any[exact_type(argument) for argument in arguments]
-        types[1] == typeof(dispatch) && return types[2:end]
+        types[1] == typeof(dispatch) && return types[3:end]
         forwards > 0 && !(types[1] <: Core.Builtin) && return plain_call(Tuple{types...}, forwards - 1)
     end
     return nothing

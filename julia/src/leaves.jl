@@ -30,35 +30,52 @@ member_name(@nospecialize(T::Type), name::String, index::Int)::String =
 
 leaf_name(index::Int)::Symbol = Symbol(:leaf, index)
 
-"The code that puts a value together. `used` counts the leaves."
-function assemble(@nospecialize(T::Type), used::Ref{Int})::Any
+"The code that puts a value together. `used` counts the leaves, and its parts take their extents from `shape`."
+function assemble(@nospecialize(T::Type), used::Ref{Int}, shape::Vector{Int})::Any
     is_constant(T) && return QuoteNode(Base.isType(T) ? T.parameters[1] : T.instance)
-    is_leaf(T) && return leaf_name(used[] += 1)
-    members = Any[assemble(fieldtype(T, index), used) for index in 1:fieldcount(T)]
-    return T <: Tuple ? Expr(:tuple, members...) : Expr(:new, T, members...)
+    is_leaf(T) && return pin!(shape, T, leaf_name(used[] += 1))
+    members = Any[assemble(fieldtype(T, index), used, shape) for index in 1:fieldcount(T)]
+    return pin!(shape, T, T <: Tuple ? Expr(:tuple, members...) : Expr(:new, T, members...))
 end
 
-"Room for a result. It never escapes, so Julia keeps it in registers."
+"Room for a result, or for one leaf of it. It never escapes, so Julia keeps it in registers."
 mutable struct Result{T}
     value::T
 
     Result{T}() where {T} = new{T}()
 end
 
-"The body of `run!`, which is what the library compiles: the call with this signature, inlined."
-function running(@nospecialize(signature::Type))::Expr
-    used = Ref(0)
-    call = Expr(:call, Any[assemble(T, used) for T in signature.parameters]...)
-    return :(setfield!(result, :value, @inline $call); nothing)
+const MAX_RESULT_LEAVES = 16
+
+"""
+The parts in which the variable `returned` comes back, and the code that puts it together from them.
+Julia would allocate the room for a struct of both references and numbers, such as a view.
+"""
+function split_result(@nospecialize(T::Type))::Tuple{Vector{Leaf},Any}
+    leaves = Leaf[]
+    is_split = !isbitstype(T) && add_leaves!(leaves, T, "", :returned) && length(leaves) in 1:MAX_RESULT_LEAVES
+    return is_split ? (leaves, assemble(T, Ref(0), Int[])) : (Leaf[Leaf(T, "", :returned)], leaf_name(1))
+end
+
+"The calls with a signature and a shape, which is a tuple of extents. The empty tuple stands for all shapes."
+struct Calls{Signature,Shape,Returned} end
+
+"The body of `run!`, which is what the library compiles: the call with this signature, inlined. The results' room comes first."
+function running(@nospecialize(signature::Type), @nospecialize(shape::Tuple), @nospecialize(returned::Type))::Expr
+    parts, _ = split_result(returned)
+    used, extents = Ref(length(parts)), Int[shape...]
+    call = Expr(:call, Any[assemble(T, used, extents) for T in signature.parameters]...)
+    stores = Any[:(setfield!($(leaf_name(index)), :value, $(part.value))) for (index, part) in enumerate(parts)]
+    return :(returned = @inline $call; $(stores...); nothing)
 end
 
 # Julia tells LLVM that an object's fields may be read early, but not for varargs.
-for count in 0:MAX_LEAVES
+for count in 1:MAX_RESULT_LEAVES+MAX_LEAVES
     leaves = map(leaf_name, 1:count)
     # A leaf's type may be abstract, since Julia sees that the generator does not use it.
-    body = @eval (Call, self, call, result, $(leaves...)) -> running(Call)
-    generator = Core.GeneratedFunctionStub(body, Core.svec(:self, :call, :result, leaves...), Core.svec(:Call))
-    @eval function run!(call::Val{Call}, result::Result, $(leaves...)) where {Call}
+    body = @eval (Signature, Shape, Returned, self, calls, $(leaves...)) -> running(Signature, Shape, Returned)
+    generator = Core.GeneratedFunctionStub(body, Core.svec(:self, :calls, leaves...), Core.svec(:Signature, :Shape, :Returned))
+    @eval function run!(calls::Calls{Signature,Shape,Returned}, $(leaves...)) where {Signature,Shape,Returned}
         $(Expr(:meta, :generated_only))
         $(Expr(:meta, :generated, generator))
     end

@@ -1,6 +1,6 @@
 # Finding and calling the optimiser. `pass/src/host/julia` is the other side.
 
-const INTERFACE = UInt32(1)
+const INTERFACE = UInt32(2)
 const LIBRARY_NAME = "libpolyguard.$(Libdl.dlext)"
 
 const OPTIMISE = Ref{Ptr{Cvoid}}(C_NULL)
@@ -27,6 +27,7 @@ mutable struct Job
     const names::Ptr{Name}
     const name_count::Csize_t
     const is_native::Bool
+    const is_shaped::Bool
     bitcode::Ptr{Cvoid}
     report::Ptr{Cvoid}
 end

@@ -1,81 +1,61 @@
-# `optimised(f, args...)`: a generated function whose body is the optimised code of that call.
-
-struct Plan
-    "The plain method."
-    method::Method
-    result::DataType
-    leaves::Vector{Leaf}
-    "Of `run!` for this call."
-    code::Core.CodeInstance
-end
-
-"`nothing` if a call with these types never returns, or its arguments cannot be taken apart."
-function plan(types::Vector{Any}, world::UInt)::Union{Nothing,Plan}
-    plain = infer(Tuple{types...}, world)
-    (isnothing(plain) || plain.rettype === Union{}) && return nothing
-    method, leaves = Compiler.get_ci_mi(plain).def::Method, Leaf[]
-    names = Base.method_argnames(method)
-    for index in eachindex(types)
-        add_leaves!(leaves, types[index], string(names[min(index, end)]), argument(index)) || return nothing
-    end
-    result = Result{plain.rettype}
-    code = infer(Tuple{typeof(run!),Val{Tuple{types...}},result,Any[leaf.type for leaf in leaves]...}, world)
-    return isnothing(code) ? nothing : Plan(method, result, leaves, code)
-end
-
-"An argument of `optimised`, from 1."
-argument(index::Int)::Any = index == 1 ? :f : :(getfield(args, $(index - 1)))
-
-function optimise((; leaves, code)::Plan, world::UInt)::Outcome
-    names = Pair{String,String}[]
-    for (index, leaf) in enumerate(leaves)
-        add_names!(names, leaf.type, string(length(leaves) - index), leaf.name)
-    end
-    return optimise(Compiler.get_ci_mi(code), names, world)
-end
-
-function calling((; result, leaves)::Plan, bitcode::Vector{UInt8})::Expr
-    parameters = Tuple{Any,Any[isprimitivetype(leaf.type) ? leaf.type : Any for leaf in leaves]...}
-    return quote
-        # Each copy of this body would be compiled again.
-        $(Expr(:meta, :noinline))
-        result = $result()
-        Core.Intrinsics.llvmcall($((bitcode, "entry")), Nothing, $parameters, result, $(Any[leaf.value for leaf in leaves]...))
-        getfield(result, :value)
-    end
-end
-
-"Julia never frees compiled code, so what that refers to stays too."
-const ROOTS = Any[]
-const ROOTS_LOCK = Threads.SpinLock()
+# `optimised(mode, f, args...)`: a generated function whose body runs the optimised code of that call.
 
 "Inference of a method's callees may come back here. So many calls may wait for one another."
 const MAX_PENDING = 8
 
+"The option, or `:by_shape` for the part of an adaptive method that stays out of its callers."
+const Adaptivity = Union{Bool,Symbol}
+
+"A call whose body is being made."
+struct Pending
+    types::Vector{Any}
+    is_background::Bool
+end
+
 "The body for a call, and the code that it was made from if there is any."
-function specialise(types::Vector{Any}, world::UInt)::Tuple{Expr,Vector{Core.CodeInstance}}
-    plain = Expr(:call, Any[argument(index) for index in eachindex(types)]...)
-    pending = get!(Vector{Vector{Any}}, task_local_storage(), specialise)::Vector{Vector{Any}}
+function specialise(types::Vector{Any}, is_background::Bool, adaptive::Adaptivity, world::UInt)::Tuple{Expr,Vector{Core.CodeInstance}}
+    pending = get!(Vector{Pending}, task_local_storage(), specialise)::Vector{Pending}
     # A recursive call runs the plain method, and inference then sees the cycle.
-    (!isnothing(OBSTACLE[]) || types in pending || length(pending) == MAX_PENDING) && return plain, []
-    push!(pending, types)
+    is_recursive = any(each -> each.types == types, pending) || length(pending) == MAX_PENDING
+    (!isnothing(OBSTACLE[]) || is_recursive) && return calling_plain(types), []
+    # A caller that must not wait for its own compile must not wait for its callees' either.
+    is_background |= !isempty(pending) && last(pending).is_background
+    push!(pending, Pending(types, is_background))
     try
-        planned = plan(types, world)
-        isnothing(planned) && return plain, []
-        (; bitcode, roots) = optimise(planned, world)
-        isnothing(bitcode) && return plain, [planned.code]
-        @lock ROOTS_LOCK push!(ROOTS, roots)
-        return calling(planned, bitcode), [planned.code]
+        call = take_apart(types, world)
+        return isnothing(call) ? (calling_plain(types), []) : specialise(call, is_background, adaptive, world)
     finally
         pop!(pending)
     end
 end
 
-function generate(world::UInt, method::Method, @nospecialize(_F), @nospecialize(_N), @nospecialize(_self),
-    @nospecialize(F::Type), @nospecialize(arguments::Tuple))::Core.CodeInfo
-    body, dependencies = specialise(Any[F, arguments...], world)
+function specialise(call::Call, is_background::Bool, adaptive::Adaptivity, world::UInt)::Tuple{Expr,Vector{Core.CodeInstance}}
+    is_adaptive = adaptive !== false && !isempty(call.extents)
+    # Julia may ask for one body several times, and the first answer decides where it compiles.
+    site = is_background || is_adaptive ? site_for(call, is_background) : find_site(call.plain)
+    plain, general = calling_plain(call.types), :(optimised($(Mode{false,false}()), f, args...))
+    if adaptive === :by_shape
+        return annotated(:noinline, calling_site(site, true, general)), [call.plain]
+    elseif !isnothing(site) && site.is_background
+        # The first call has one function less to compile.
+        return annotated(:inline, calling_site(site, is_adaptive && :(needs_shape($site)), plain)), [call.plain]
+    elseif is_adaptive
+        return annotated(:inline, :(needs_shape($site) ? optimised($(Mode{false,:by_shape}()), f, args...) : $general)), [call.plain]
+    end
+    planned = plan(call, Int[], world)
+    bitcode = bitcode_of(planned)
+    # Each copy of bitcode would be compiled again.
+    body = isnothing(bitcode) ? plain : annotated(:noinline, calling_bitcode(call, bitcode, leaf_values(call)))
+    return body, [call.plain, planned.code]
+end
+
+annotated(inlining::Symbol, body::Expr)::Expr = Expr(:block, Expr(:meta, inlining), body)
+
+function generate(world::UInt, method::Method, is_background::Bool, @nospecialize(adaptive::Adaptivity), @nospecialize(_F), @nospecialize(_N),
+    @nospecialize(_self), @nospecialize(_mode), @nospecialize(F::Type), @nospecialize(arguments::Tuple))::Core.CodeInfo
+    body, dependencies = specialise(Any[F, arguments...], is_background, adaptive, world)
     push!(dependencies, infer(Tuple{typeof(is_running),Nothing}, world))
-    stub = Core.GeneratedFunctionStub(Returns(body), Core.svec(:self, :f, :args), Core.svec())
+    stub = Core.GeneratedFunctionStub(Returns(body), Core.svec(:self, :mode, :f, :args), Core.svec())
     generated = stub(world, method)::Core.CodeInfo
     generated.edges = Core.svec(something(generated.edges, ())..., dependencies...)
     generated.min_world = maximum(code -> code.min_world, dependencies)
@@ -83,24 +63,7 @@ function generate(world::UInt, method::Method, @nospecialize(_F), @nospecialize(
     return generated
 end
 
-@eval function optimised(f::F, args::Vararg{Any,N}) where {F,N}
+@eval function optimised(mode::Mode{Background,Adaptive}, f::F, args::Vararg{Any,N}) where {Background,Adaptive,F,N}
     $(Expr(:meta, :generated_only))
     $(Expr(:meta, :generated, generate))
 end
-
-"What the optimiser makes of a call with these types."
-function report(types::Vector{Any})::String
-    world = Base.get_world_counter()
-    planned = plan(types, world)
-    isnothing(planned) && return "The method never returns for these arguments, or they have over $MAX_LEAVES or undefined fields.\n"
-    # The plain method's name is the user's, between marks.
-    name = split(string(planned.method.name), '#'; keepempty=false)[1]
-    text = replace(optimise(planned, world).report, r"julia_run!_\d+" => name)
-    return isempty(text) ? "The method has no loop of its own, and inlines none.\n" : text
-end
-
-# Users would else wait for these on their first call.
-precompile(generate, (UInt, Method, Any, Any, Any, Type, Tuple))
-precompile(running, (Type,))
-precompile(Returns(:()), (Any, Any, Any))
-precompile(open_library, ())

@@ -18,8 +18,6 @@ end
     return A
 end
 
-allocated(f::F, arguments::Vararg{Any,N}) where {F,N} = (f(arguments...); @allocated f(arguments...))
-
 @testset "$(kernel.name) allocates nothing" for kernel in KERNELS[[1, 2, 3]], n in (2, 200)
     @test allocated(kernel.guarded, kernel.arguments(n)...) == 0
 end
@@ -28,7 +26,7 @@ end
     A = rand(1:10^6, 2000, 20)
     @test occursin("rescheduled", string(@polyguard_explain weighted_sum(A, 1000, 2000)))
     @test allocated(weighted_sum, A, 1000, 2000) == 0
-    @test allocated(doubled!, A) == 0
+    @test allocated(doubled!, A) == allocated(doubled!, view(A, 2:99, 2:19)') == 0
     @test @inferred(weighted_sum(A, 1000, 2000)) == 1000sum(A)
     @test @inferred(distances(rand(Float32, 4, 9), rand(Float32, 4, 9))) isa Matrix{Float32}
 end

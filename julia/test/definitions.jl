@@ -99,6 +99,15 @@ A, B = Float64.(rand(1:9, 50, 50)), Float64.(rand(1:9, 50, 50))
     @test_throws "goes before a call" @macroexpand @polyguard_explain x
 end
 
+@testset "options" begin
+    @test_throws "has no option `backgrund`; choose from" @macroexpand @polyguard backgrund = true f(x) = x
+    @test_throws "takes `adaptive=true` or `adaptive=false`, not `adaptive`" @macroexpand @polyguard adaptive f(x) = x
+    @test_throws "not `adaptive = 1`" @macroexpand @polyguard adaptive = 1 f(x) = x
+    @test_throws "`adaptive` twice" @macroexpand @polyguard adaptive = true adaptive = false f(x) = x
+    @test_throws "goes before the definition of a named method" @macroexpand @polyguard background = true
+    @test_throws "goes before the definition of a named method" @macroexpand @polyguard
+end
+
 @testset "explanations" begin
     C = zeros(50, 50)
     for text in string.([@polyguard_explain(add_product!(C, A)), @polyguard_explain(add_product!(C, A, B; alpha=2.0))])

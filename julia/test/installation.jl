@@ -10,6 +10,13 @@ const DEFINITION = """
     return C
 end
 """
+const WITH_OPTIONS = replace(DEFINITION, "@polyguard" => "@polyguard background=true adaptive=true", "gemm!" => "later!")
+const PREPARED = """
+$WITH_OPTIONS
+const TYPES = NTuple{3,Matrix{Float64}}
+@assert PolyGuard.prepare(later!, TYPES) && isempty(PolyGuard.routes(later!, TYPES))
+@assert later!(zeros(40, 40), ones(40, 40), ones(40, 40))[1] == 40
+"""
 const CALLS = "for T in (Float64, Int); println(gemm!(zeros(T, 40, 40), ones(T, 40, 40), ones(T, 40, 40))[1]); end"
 
 function warns_once((succeeded, output), advice)
@@ -18,7 +25,7 @@ function warns_once((succeeded, output), advice)
 end
 
 @testset "without its library" begin
-    program = "using PolyGuard; $DEFINITION; $CALLS"
+    program = "using PolyGuard; $DEFINITION; $PREPARED; $CALLS"
     warns_once(julia(`-e $program`; POLYGUARD_LIBRARY="/no/such/library.so"), "Pkg.build")
     warns_once(julia(`-e $program`; POLYGUARD_LIBRARY=@__FILE__), "Pkg.build")
 end
@@ -31,7 +38,7 @@ end
     include(as_future, $(repr(source)))
     using .PolyGuard
     """
-    warns_once(julia(`-e $(load * DEFINITION * CALLS)`), "does not know Julia 1.99.0. Use Julia 1.12")
+    warns_once(julia(`-e $(load * DEFINITION * PREPARED * CALLS)`), "does not know Julia 1.99.0. Use Julia 1.12")
 end
 
 @testset "precompiled in a user's package" begin
@@ -48,6 +55,7 @@ end
             module User
             using PolyGuard
             $DEFINITION
+            $PREPARED
             workload(C, A, B) = gemm!(C, A, B)[1]
             const AT_BUILD = workload(zeros(40, 40), ones(40, 40), ones(40, 40))
             end
@@ -60,12 +68,16 @@ end
         allocated(C, A)
         println("allocated ", allocated(C, A))
         try User.workload(C, A, ones(40, 39)) catch error; showerror(stdout, error) end
+        User.PolyGuard.prepare(User.later!, User.TYPES)
+        print(stderr, "prepared: ")
+        User.later!(C, A, A)
         """
         depots = join([joinpath(folder, "depot"); DEPOT_PATH], ':')
         for _ in (:precompiling, :cached)
             succeeded, output = julia(`-e $program`; JULIA_LOAD_PATH="$folder:@stdlib", JULIA_DEPOT_PATH=depots, POLYGUARD_OPTIONS="trace")
             @test succeeded
             @test all(occursin(output), ("40.0 40.0", "nest 1: fast", "allocated 0", "40×39 Matrix{Float64} at index [1, 40]"))
+            @test occursin(r"prepared: .*nest 1: fast", output)
         end
     end
 end

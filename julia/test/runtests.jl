@@ -30,11 +30,15 @@ script(name) = joinpath(@__DIR__, name)
         ("forms.jl", ``),
         ("definitions.jl", ``),
         ("runtime.jl", `--threads=4`),
+        ("background.jl", `--threads=1`),
+        ("adaptive.jl", `--threads=2`),
     ]
         @test passes(`$flags $(script(name))`; POLYGUARD_OPTIONS="trace")
     end
     @testset "costs" begin
         @test passes(`$(script("costs.jl"))`; POLYGUARD_OPTIONS="")
     end
+    include("profile.jl")
+    include("exit.jl")
     include("installation.jl")
 end

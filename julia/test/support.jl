@@ -53,10 +53,23 @@ function under_collection(f)
     end
 end
 
-"Defines a method with the macro, and without it as `plain_<name>`."
-macro both(definition)
-    plain = deepcopy(definition)
+"Evaluates `f` while the background thread is held up, so that what `f` queues is not compiled."
+function while_held(f)
+    release = Base.Event()
+    PolyGuard.queue(() -> wait(release))
+    try
+        return f()
+    finally
+        notify(release)
+    end
+end
+
+allocated(f::F, arguments::Vararg{Any,N}) where {F,N} = (f(arguments...); @allocated f(arguments...))
+
+"Defines a method with the macro and these options, and without it as `plain_<name>`."
+macro both(arguments...)
+    plain = deepcopy(last(arguments))
     call = PolyGuard.innermost_call(plain.args[1])
     call.args[1] = Symbol(:plain_, call.args[1])
-    return esc(:(@polyguard($definition); $plain))
+    return esc(:(@polyguard($(arguments...)); $plain))
 end
