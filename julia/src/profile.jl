@@ -6,7 +6,7 @@
 # waits about as long as its compile takes, and a mix that keeps moving on gets ever fewer compiles.
 
 "One call in so many is a sample, on average."
-const SAMPLE_PERIOD = 1024
+const SAMPLE_PERIOD = 2048
 
 "A call tries so many routes at most."
 const MAX_ROUTES = 4

@@ -140,7 +140,7 @@ end
 @testset "tasks that race through compiles, with real sampling" begin
     function is_right(n)
         B, A, _ = square(n, Int32)
-        return all(_ -> (shift!(fill!(B, 0), A); B == A .+ Int32(1)), 1:60_000)
+        return all(_ -> (shift!(fill!(B, 0), A); B == A .+ Int32(1)), 1:120_000)
     end
     # The credit that is due takes far more calls than a test has time for.
     site_of(shift!, square(1, Int32)[1:2]...).profile.compile_time = 0
