@@ -21,7 +21,7 @@ FORMATTED_C := $(HOST_CXX) $(shell find bench demo lit test-ir -name '*.[ch]' -o
 LOOSE_RUST := $(shell find bench/kernels lit -name '*.rs')
 SHELL_SCRIPTS := .ci/run $(wildcard */*.sh)
 
-.PHONY: build package demo bench spellings idioms crates test lint unit lit aarch64 julia julia-bench
+.PHONY: build package demo bench spellings builds idioms crates test lint unit lit aarch64 julia julia-bench
 .NOTPARALLEL:
 
 # isl takes minutes to build for each Cargo profile, so everything uses --release.
@@ -41,6 +41,9 @@ bench: setup-bench build
 
 spellings: setup-idioms build
 	$(PYTHON) bench/spellings.py --output $(TARGET)/spellings $(SPELLINGS)
+
+builds: setup-crates build
+	$(PYTHON) bench/builds.py --output $(TARGET)/builds
 
 idioms: setup-idioms build
 	$(PYTHON) lit/support/idiom_table.py --output $(TARGET)/idioms $(IDIOMS)

@@ -11,6 +11,7 @@ use crate::options::{Options, Settings};
 use crate::pipeline::{Input, Outcome, contain};
 use crate::refusal::{Refusal, Result};
 use crate::region::{Cfg, Returning};
+use crate::target::Target;
 use crate::{emit, explain, print, workers};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -75,12 +76,13 @@ fn read(source: &mut Source, settings: &Settings, mode: Mode) -> Result<Input> {
     let cfg = Cfg::new(&function);
     let target = source.target().or_else(|refusal| {
         let refuse = |&nest| Outcome { header: cfg.loops[nest].header, result: Err(refusal.clone()) };
-        report(source, &function, &cfg, options, &cfg.outermost.iter().map(refuse).collect_vec())
+        report(source, &function, &cfg, None, &cfg.outermost.iter().map(refuse).collect_vec())
             .and(Err(refusal))
     })?;
     // Only a nest of several loops is rescheduled, and most functions have none.
     let has_nests = cfg.loops.len() > cfg.outermost.len();
     let newer_targets = source.newer_targets(target, settings.newest.filter(|_| has_nests));
+    let target = Target { has_versions: !newer_targets.is_empty(), ..target };
     Ok(Input { returning: Returning::new(&function), function, cfg, target, newer_targets, options })
 }
 
@@ -88,11 +90,11 @@ fn report(
     source: &Source,
     function: &Function,
     cfg: &Cfg,
-    options: Options,
+    setting: Option<(Target, Options)>,
     outcomes: &[Outcome],
 ) -> Result<()> {
     let Some(folder) = explain::folder() else { return Ok(()) };
-    explain::write(&folder, &explain::function(source, function, cfg, options, outcomes))
+    explain::write(&folder, &explain::function(source, function, cfg, setting, outcomes))
 }
 
 fn apply(
@@ -103,7 +105,7 @@ fn apply(
     &Listener { remark, describe }: &Listener,
     is_splicing: &mut bool,
 ) -> Result<()> {
-    report(&source, function, cfg, options, outcomes)?;
+    report(&source, function, cfg, Some((target, options)), outcomes)?;
     if mode == Mode::Print || options.print {
         describe(&print::function(&source, function, outcomes));
     }

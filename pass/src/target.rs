@@ -15,6 +15,8 @@ pub struct Target {
     /// `malloc`, `free` and `errno` are there, and the function may call them.
     pub has_heap: bool,
     pub architecture: Architecture,
+    /// Versions for newer CPUs may go with a plan for this one.
+    pub has_versions: bool,
     /// The newer CPU. `None` for the function's own target.
     pub level: Option<Level>,
     /// It has fused multiply-add and the function's own target has none, so it must not use it.

@@ -16,6 +16,7 @@ use crate::pipeline::{FastPath, Outcome, Rescheduled, contain};
 use crate::print::{self, Names};
 use crate::refusal::{Refusal, Result};
 use crate::region::{Cfg, Loop, Region, Returning};
+use crate::target::Target;
 
 /// Where reports go, if they are asked for.
 pub fn folder() -> Option<PathBuf> {
@@ -40,17 +41,18 @@ struct Explainer<'a> {
     function: &'a Function,
     cfg: &'a Cfg,
     returning: Returning,
-    options: Options,
+    /// What the plans were made for, if the function got that far.
+    setting: Option<(Target, Options)>,
 }
 
 pub fn function(
     source: &Source,
     function: &Function,
     cfg: &Cfg,
-    options: Options,
+    setting: Option<(Target, Options)>,
     outcomes: &[Outcome],
 ) -> report::Function {
-    let explainer = Explainer { source, function, cfg, returning: Returning::new(function), options };
+    let explainer = Explainer { source, function, cfg, returning: Returning::new(function), setting };
     let block = |block: Block| report::Block {
         name: print::block_name(function, block),
         location: source.location(function[block].instructions.iter().rev().copied()),
@@ -107,9 +109,10 @@ impl Explainer<'_> {
             space: None,
         };
         let is_rescheduled = result.as_ref().is_ok_and(|rewrite| rewrite.is_rescheduled());
-        if let (Some(region), 2) = (&region, nest.depth) {
-            let target = || source.target().map(|target| is_rescheduled.then_some((target, self.options)));
-            nest.space = contain(|| space::space(function, cfg, region, target()?)).ok().flatten();
+        if let (Some(region), 2, Some(setting)) = (&region, nest.depth, self.setting) {
+            nest.space = contain(|| space::space(function, cfg, region, is_rescheduled.then_some(setting)))
+                .ok()
+                .flatten();
         }
         let rewrite = match result {
             Ok(rewrite) => rewrite,

@@ -78,6 +78,7 @@ impl Source<'_> {
             vector_registers: self.machine.vector_registers,
             has_heap,
             architecture,
+            has_versions: false,
             level: None,
             avoids_fusion: false,
         })

@@ -126,7 +126,11 @@ fn search(scop: &Scop, setting: &Setting, facts: Rc<Facts>) -> Result<Scheduled>
         };
         // Threads are a gain in themselves. So is knowing a stride, since LLVM can then vectorise.
         let has_threads = schedule.walk().iter().any(|node| matches!(node, Schedule::Threads(..)));
-        if test == Cond::TRUE && !has_threads && best.cost >= planner.original(&all, 0)?.cost * WORTHWHILE {
+        if test == Cond::TRUE
+            && !has_threads
+            && best.cost >= planner.original(&all, 0)?.cost * WORTHWHILE
+            && !work::gains_from_width(variant, setting, &schedule, &facts.trips)?
+        {
             continue;
         }
         check::check(variant, &schedule, &facts.conflicts)?;

@@ -12,6 +12,7 @@ use super::{Setting, cost, staging};
 use crate::math::{Atom, Cond, Counter, Extreme, Monomial, Poly, Set, SetExt, bounds, range};
 use crate::model::{Scop, Stmt, same_iteration};
 use crate::refusal::Result;
+use crate::target::{Level, Target};
 
 /// The least work for a schedule: the extent of the loops that it needs to be long, and iterations.
 #[derive(Clone, Copy)]
@@ -44,6 +45,8 @@ const SKINNY_EXTENT: i128 = 8;
 const THREAD_ITERATIONS: i128 = 1 << 17;
 /// A nest that never has this many iterations gets no versions for other CPUs.
 const HEAVY_ITERATIONS: i128 = 4096;
+/// With fewer operations in each iteration, memory sets the speed of a loop that stays in order.
+const DENSE_OPERATIONS: f64 = 8.0;
 
 /// Expected trip counts.
 pub struct Trips {
@@ -198,6 +201,19 @@ pub fn is_in_vectors(scop: &Scop, schedule: &Schedule, trips: &Trips) -> bool {
             _ => vec![node],
         });
     nodes.any(|node| matches!(node, Schedule::Kernel(_) | Schedule::Lanes(_)))
+}
+
+/// Whether a schedule that is no better than the source's is worth having for wider vectors alone. On
+/// the function's own target it is there to bring its versions along, which takes enough arithmetic.
+pub fn gains_from_width(scop: &Scop, setting: &Setting, schedule: &Schedule, trips: &Trips) -> Result<bool> {
+    let Target { level, has_versions, vector_bytes, .. } = setting.target;
+    let operations = cost::arithmetic(setting.function, &scop.statements[heaviest(scop, schedule, trips)]);
+    Ok(level.is_some()
+        || (has_versions
+            && vector_bytes < Level::V3.vectors().0
+            && operations >= DENSE_OPERATIONS
+            && is_in_vectors(scop, schedule, trips)
+            && may_be_heavy(scop, setting, schedule, trips)?))
 }
 
 /// The least work for which the schedule beats the original. The heaviest statement decides.
