@@ -21,6 +21,8 @@ use crate::refusal::Result;
 
 /// Enough independent chains to hide the latency of an addition.
 const VECTORS: u32 = 4;
+/// The rows of a tile, at most, each of which may need registers for its addresses.
+const ROWS: u32 = 8;
 /// A plain vector loop with so few nodes is all loop overhead unless it takes several vectors at once.
 const SHORT_BODY: usize = 8;
 /// The side of a cache tile for a transposition, in elements.
@@ -83,7 +85,7 @@ impl Group<'_> {
         self.statements().flat_map(cost::elements)
     }
 
-    fn streams(&self, counter: Counter) -> bool {
+    pub fn streams(&self, counter: Counter) -> bool {
         self.elements().all(|element| Stride::of(element, counter) <= Stride::Unit)
     }
 
@@ -220,8 +222,11 @@ impl Group<'_> {
         };
         let filled = (self.trips.run(self.members, lanes) as u32 / width).max(1);
         let vectors = most.min(room).min(filled);
-        let rows = rows
-            .map(|rows| (rows, (room / vectors).clamp(1, 8).min(self.trips.run(self.members, rows) as u32)));
+        // A loop of a known length goes in one tile if it fits, and else in even ones, so that few rows repeat.
+        let rows = rows.map(|rows| {
+            let (trips, fit) = (self.trips.run(self.members, rows) as u32, (room / vectors).max(1));
+            (rows, if trips <= fit { trips } else { trips.div_ceil(trips.div_ceil(fit.min(ROWS))) })
+        });
         Lanes { rows, lanes, width, vectors, body: Box::new(body) }
     }
 

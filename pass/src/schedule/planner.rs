@@ -192,8 +192,17 @@ impl<'a> Planner<'a> {
             let trips = &self.facts.trips;
             let runs = [kernel.rows, kernel.lanes, kernel.reduction].map(|counter| trips.run(group, counter));
             let cost = cost::kernel(runs) * trips.instances(id, &first.loops[depth..]);
-            let in_place =
-                cheapest(choices.clone()).filter(|_| !self.is_recast).map(|c| Box::new(c.schedule));
+            // Costs assume long loops. At the sizes that run in place a column is in cache, and turning never pays.
+            let is_straight = |choice: &&Choice| {
+                let has_lanes =
+                    |node: &&Schedule| matches!(node, Schedule::Lanes(it) if it.lanes == kernel.lanes);
+                self.group(group, depth).streams(kernel.lanes) && choice.schedule.walk().iter().any(has_lanes)
+            };
+            let straight = cheapest(choices.iter().filter(is_straight).cloned().collect());
+            let in_place = straight
+                .or_else(|| cheapest(choices.clone()))
+                .filter(|_| !self.is_recast)
+                .map(|c| Box::new(c.schedule));
             choices.push(Choice { schedule: Schedule::Kernel(Kernel { in_place, ..kernel }), cost });
         }
         Ok(choices)
