@@ -40,9 +40,13 @@ function library_paths()::Vector{String}
     return [joinpath(package, "deps", LIBRARY_NAME), joinpath(target, "release", LIBRARY_NAME)]
 end
 
+"Under `--compile=no` or `--compile=min`."
+is_interpreted()::Bool = Base.JLOptions().compile_enabled in (0, 3)
+
 "Returns the obstacle, if there is one."
 function open_library()::Union{Nothing,String}
     IS_KNOWN_JULIA || return "it does not know Julia $VERSION. Use Julia 1.12."
+    is_interpreted() && return "Julia's compiler is off. Start it without `--compile`."
     remedy = "Run `Pkg.build(\"PolyGuard\")`, or `cargo build --release` in a checkout, and restart Julia."
     paths = library_paths()
     found = findfirst(isfile, paths)

@@ -57,6 +57,8 @@ function generate(world::UInt, method::Method, is_background::Bool, @nospecializ
     push!(dependencies, infer(Tuple{typeof(is_running),Nothing}, world))
     stub = Core.GeneratedFunctionStub(Returns(body), Core.svec(:self, :mode, :f, :args), Core.svec())
     generated = stub(world, method)::Core.CodeInfo
+    # The interpreter hangs on such edges, and runs only plain methods anyway.
+    is_interpreted() && return generated
     generated.edges = Core.svec(something(generated.edges, ())..., dependencies...)
     generated.min_world = maximum(code -> code.min_world, dependencies)
     generated.max_world = minimum(code -> code.max_world, dependencies)

@@ -30,6 +30,10 @@ end
     warns_once(julia(`-e $program`; POLYGUARD_LIBRARY=@__FILE__), "Pkg.build")
 end
 
+@testset "without Julia's compiler" begin
+    warns_once(julia(`--compile=min -e $("using PolyGuard; $DEFINITION; $CALLS")`), "without `--compile`")
+end
+
 @testset "on another Julia" begin
     source = joinpath(PACKAGE, "src", "PolyGuard.jl")
     load = """

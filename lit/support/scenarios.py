@@ -13,7 +13,9 @@ from pathlib import Path
 
 DEFAULT = "trace"
 EAGER = "trace;no-threshold;small-tiles"
-DECISION = re.compile(r"polyguard: (?P<function>.+) nest \d+: (?:fast(?: \((?P<cpu>.+)\))?|fallback \((?P<kind>\w+)\))")
+DECISION = re.compile(
+    r"polyguard: (?P<function>.+) nest \d+: (?:fast(?: \((?P<cpu>.+)\))?|fallback \((?P<kind>\w+)\))"
+)
 # Only stops a program that a miscompilation has sent into an endless loop.
 TIMEOUT_SECONDS = 300
 

@@ -124,7 +124,9 @@ impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Refusal::Instrumented => "the function is built with a sanitizer or with strict floating point",
-            Refusal::Target => "pointers are not 64 bits wide on this target, or exceptions use funclets",
+            Refusal::Target => {
+                "this target has pointers that are not 64 bits wide, funclets, or x87 arithmetic"
+            }
             Refusal::Unstructured(_) => "a loop has several entries or several back edges",
             Refusal::UnknownTripCount(_) => "a loop has no bound that is affine in counters and parameters",
             Refusal::Pinned(_) => "an instruction cannot be copied",

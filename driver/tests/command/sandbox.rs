@@ -78,7 +78,7 @@ pub struct Ran {
 
 impl Ran {
     pub fn took_fast_path(&self) -> bool {
-        self.stderr.lines().any(|line| line.contains("gemm") && line.ends_with(": fast"))
+        self.stderr.lines().any(|line| line.contains("gemm") && line.contains(": fast"))
     }
 }
 

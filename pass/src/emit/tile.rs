@@ -166,11 +166,14 @@ impl<'ctx> Emitter<'_, 'ctx> {
         spot: Spot<'_, 'ctx>,
     ) -> Val<'ctx> {
         let (b, function) = (self.builder, self.nest.function);
-        if self.nest.target.avoids_fusion
-            && let Some(result) = b.redo_unfused(function, op, operands)
-        {
-            return result;
-        }
+        let usual = || match function[op].def {
+            // An offset's constants are folded in, and a sum in another order may wrap on the way.
+            Def::Offset { .. } | Def::Binary(_) => b.redo(function, op, operands),
+            // Idle points compute too, and must not be poison where a mask is made from them.
+            _ if assign.tile != Tile::default() => b.redo(function, op, operands),
+            // Its flags hold, as it sees the source's operands.
+            _ => b.copy(op, operands),
+        };
         match function[op].def {
             Def::Call { kind: CallKind::Math, .. }
                 if self.scop.statements[assign.statement].effect == Some(Effect::DomainError) =>
@@ -184,12 +187,8 @@ impl<'ctx> Emitter<'_, 'ctx> {
                 self.note_domain_error(is_negative);
                 b.intrinsic("llvm.sqrt", &[operands[0].get_type()], operands)
             }
-            // An offset's constants are folded in, and a sum in another order may wrap on the way.
-            Def::Offset { .. } | Def::Binary(_) => b.redo(function, op, operands),
-            // Idle points compute too, and must not be poison where a mask is made from them.
-            _ if assign.tile != Tile::default() => b.redo(function, op, operands),
-            // Its flags hold, as it sees the source's operands.
-            _ => b.copy(op, operands),
+            _ if self.nest.target.avoids_fusion => b.unfused(function, op, operands, usual),
+            _ => usual(),
         }
     }
 

@@ -7,11 +7,11 @@ use std::cell::Cell;
 use inkwell::basic_block::BasicBlock;
 use inkwell::context::ContextRef;
 use inkwell::intrinsics::Intrinsic;
+use inkwell::llvm_sys::LLVMOpcode;
 use inkwell::llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyFunction};
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::debuginfo::LLVMInstructionSetDebugLoc;
 use inkwell::llvm_sys::prelude::LLVMMetadataRef;
-use inkwell::llvm_sys::{LLVMFastMathAllowContract, LLVMOpcode};
 use inkwell::module::Linkage;
 use inkwell::types::{AsTypeRef, BasicType, BasicTypeEnum, FunctionType, VectorType};
 use inkwell::values::{
@@ -427,43 +427,6 @@ impl<'a, 'ctx> Builder<'a, 'ctx> {
             llvm!(LLVMSetFastMathFlags(result, LLVMGetFastMathFlags(original)));
         }
         Self::wrap(result)
-    }
-
-    /// Like [`Self::redo`], but rounds each product as a CPU without fused multiply-add does. `None` for
-    /// an instruction that takes no part in fusion.
-    ///
-    /// Under `-ffp-contract=fast` the back end fuses whatever the flags say, and only a fence stops it.
-    /// A quotient has one too, since it may become a product.
-    pub fn redo_unfused(
-        &self,
-        function: &Function,
-        instruction: Value,
-        operands: &[Val<'ctx>],
-    ) -> Option<Val<'ctx>> {
-        use InstructionOpcode::{FAdd, FDiv, FMul, FSub};
-        let arithmetic = |op, left, right| {
-            let result = self.binary(op, left, right);
-            // Constants fold, and then have no flags.
-            if result.as_instruction_value().is_some() {
-                let flags = llvm!(LLVMGetFastMathFlags(self.source.handles.values[instruction]));
-                llvm!(LLVMSetFastMathFlags(result.as_value_ref(), flags & !LLVMFastMathAllowContract));
-            }
-            result
-        };
-        let fenced = |op| {
-            let result = arithmetic(op, operands[0], operands[1]);
-            self.intrinsic("llvm.arithmetic.fence", &[result.get_type()], &[result])
-        };
-        Some(match &function[instruction].def {
-            Def::Float(FloatOp::Add) => arithmetic(FAdd, operands[0], operands[1]),
-            Def::Float(FloatOp::Sub) => arithmetic(FSub, operands[0], operands[1]),
-            Def::Float(FloatOp::Mul { .. }) => fenced(FMul),
-            Def::Float(FloatOp::Div) => fenced(FDiv),
-            Def::Call { callee, .. } if callee.starts_with("llvm.fmuladd.") => {
-                arithmetic(FAdd, fenced(FMul), operands[2])
-            }
-            _ => return None,
-        })
     }
 
     /// Drops the phis that nothing needs, and tells whether LLVM's verifier accepts the function.

@@ -23,6 +23,7 @@ mod source;
 mod splice;
 mod ssa;
 mod targets;
+mod unfused;
 mod variables;
 
 pub use build::{Builder, Ty, Val};

@@ -34,10 +34,14 @@ impl Source<'_> {
         let triple = raw::triple(self.raw());
         // A call inside one of Windows' exception funclets must name it.
         let has_funclets = triple.contains("windows-msvc") && llvm!(LLVMHasPersonalityFn(self.raw())) != 0;
-        if llvm!(LLVMPointerSize(LLVMGetModuleDataLayout(module))) != 8 || has_funclets {
+        let text = |name| raw::string_attribute(self.raw(), name);
+        let lists =
+            |feature| text("target-features").is_some_and(|list| list.split(',').any(|it| it == feature));
+        // x87 rounds when it spills, so its results change with any change to the code.
+        let computes_in_x87 = lists("-sse2") && lists("+x87") && !lists("+soft-float");
+        if llvm!(LLVMPointerSize(LLVMGetModuleDataLayout(module))) != 8 || has_funclets || computes_in_x87 {
             return Err(Refusal::Target);
         }
-        let text = |name| raw::string_attribute(self.raw(), name);
 
         let architecture = match triple.split('-').next() {
             Some("x86_64" | "x86_64h") => Architecture::X86_64,
