@@ -306,6 +306,12 @@ impl Function {
         if let Def::Int(int) = self[value].def { Some(int) } else { None }
     }
 
+    /// An `fmuladd` that has to stay whole.
+    pub fn is_fused(&self, value: Value) -> bool {
+        !self[value].may_reassociate
+            && matches!(&self[value].def, Def::Call { callee, .. } if callee.starts_with("llvm.fmuladd."))
+    }
+
     /// Whether a pure instruction may run on any operands, and on each lane of a vector.
     pub fn is_lanewise(&self, value: Value) -> bool {
         let data = &self[value];

@@ -44,6 +44,13 @@ impl Target {
     }
 }
 
+impl Architecture {
+    /// Whether LLVM may vectorise a sum in order, and split its `fmuladd` to do so.
+    pub fn splits_fused_sums(self) -> bool {
+        self != Architecture::X86_64
+    }
+}
+
 impl Level {
     pub const ALL: [Level; 2] = [Level::V3, Level::V4];
 

@@ -15,7 +15,7 @@ use super::arithmetic::{self, Arithmetic};
 use crate::host::{Builder, Val};
 use crate::ir::Value;
 use crate::math::{Atom, Counter, Param, Poly};
-use crate::model::{Effect, Scop};
+use crate::model::{Effect, Node, Scop};
 use crate::schedule::plan::{Base, Code, For, Operand, Plan, Register};
 
 /// What the fast path gets from its caller.
@@ -199,7 +199,13 @@ impl<'a, 'ctx> Emitter<'a, 'ctx> {
             }
             let exit = b.block("exit");
             b.branch(b.compare(IntPredicate::SLE, next.into(), high), body, exit);
+            let Nest { function, target, .. } = emitter.nest;
+            let mut nodes = this.body.assignments().flat_map(|assign| assign.value.nodes());
+            let is_fused = |node: &Node<Operand>| matches!(node, Node::Op(op, _) if function.is_fused(*op));
             b.mark_loop(&match this.unroll {
+                None if target.architecture.splits_fused_sums() && nodes.any(is_fused) => {
+                    vec![("llvm.loop.isvectorized", Some(1))]
+                }
                 None => vec![],
                 Some(1) => vec![("llvm.loop.isvectorized", Some(1)), ("llvm.loop.unroll.disable", None)],
                 count => vec![("llvm.loop.isvectorized", Some(1)), ("llvm.loop.unroll.count", count)],

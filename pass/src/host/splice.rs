@@ -15,6 +15,7 @@ use super::raw::{self, BlockHandle, Handle, llvm};
 use super::{Builder, Source, Val, metadata, ssa};
 use crate::ir::{Block, Def, Edge, Function, Value};
 use crate::region::{Item, Region, RegionLoop};
+use crate::target::Architecture;
 
 /// One nest's guard and fast path, built but not yet reachable.
 pub struct Splice<'ctx> {
@@ -161,15 +162,17 @@ impl BlockCopy {
     }
 
     /// Marks the copy of a loop, if there is one.
-    fn mark(&self, function: &Function, this: &RegionLoop) {
+    fn mark(&self, function: &Function, this: &RegionLoop, architecture: Architecture) {
         let Some(latch) = self.preheader.and(self.blocks.get(&this.latch)) else { return };
         let latch = self.back_edges.get(&this.latch).unwrap_or(latch);
         let forks = |block| self.blocks.get(block).is_some_and(|&copy| raw::successors(copy).len() > 1);
         let branches = this.body.iter().filter(|item| matches!(item, Item::Block(block) if forks(block)));
         // A loop that keeps a branch on data mostly stays scalar, and so gains less than a straddle costs.
         let is_tight = this.inner_loops().next().is_none() && branches.count() > 1;
+        let stays_scalar = this.has_narrow_count(function)
+            || (architecture.splits_fused_sums() && this.has_fused_sum(function));
         let hints = [
-            this.has_narrow_count(function).then_some(("llvm.loop.isvectorized", Some(1))),
+            stays_scalar.then_some(("llvm.loop.isvectorized", Some(1))),
             is_tight.then_some(("llvm.loop.align", Some(FETCH_BYTES))),
         ];
         metadata::mark_loop(raw::terminator(*latch), &hints.into_iter().flatten().collect_vec());
@@ -215,7 +218,7 @@ impl<'ctx> Source<'ctx> {
                 let alignment =
                     this.inner_loops().next().is_none().then_some(("llvm.loop.align", Some(FETCH_BYTES)));
                 metadata::mark_loop(raw::terminator(self.handles.blocks[this.latch]), alignment.as_slice());
-                copy.mark(function, this);
+                copy.mark(function, this, self.architecture());
             }
         }
         if splices.iter().any(|(_, splice)| splice.fallback.is_none()) {

@@ -26,6 +26,14 @@ static HAS_ASSEMBLER: LazyLock<bool> = LazyLock::new(|| {
 });
 
 impl Source<'_> {
+    pub(super) fn architecture(&self) -> Architecture {
+        match raw::triple(self.raw()).split('-').next() {
+            Some("x86_64" | "x86_64h") => Architecture::X86_64,
+            Some("aarch64" | "arm64" | "arm64e") => Architecture::AArch64,
+            _ => Architecture::Other,
+        }
+    }
+
     pub fn target(&self) -> Result<Target> {
         let module = llvm!(LLVMGetGlobalParent(self.raw()));
         if self.has("strictfp sanitize_address sanitize_hwaddress sanitize_memory sanitize_thread sanitize_memtag sanitize_type sanitize_numerical_stability") {
@@ -43,11 +51,7 @@ impl Source<'_> {
             return Err(Refusal::Target);
         }
 
-        let architecture = match triple.split('-').next() {
-            Some("x86_64" | "x86_64h") => Architecture::X86_64,
-            Some("aarch64" | "arm64" | "arm64e") => Architecture::AArch64,
-            _ => Architecture::Other,
-        };
+        let architecture = self.architecture();
         // LLVM's preference for 256 bits on Intel's cores is for scattered loops, not for kernels.
         let has_avx512 = architecture == Architecture::X86_64 && self.machine.vector_registers == 32;
         let bits =

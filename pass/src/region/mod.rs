@@ -198,6 +198,21 @@ impl RegionLoop {
         false
     }
 
+    /// Whether an `fmuladd` adds to what an earlier iteration may have computed, in a register or at a
+    /// fixed address.
+    pub fn has_fused_sum(&self, function: &Function) -> bool {
+        let mut blocks = Vec::new();
+        self.list_blocks(&mut blocks);
+        let is_inside = |value: Value| function[value].block.is_some_and(|block| blocks.contains(&block));
+        let is_carried = |addend: Value| match function[addend].def {
+            Def::Load { .. } => !is_inside(function[addend].operands[0]),
+            Def::Phi(_) => true,
+            _ => function.is_fused(addend),
+        };
+        let mut instructions = blocks.iter().flat_map(|&block| &function[block].instructions);
+        instructions.any(|&value| function.is_fused(value) && is_carried(function[value].operands[2]))
+    }
+
     fn list_blocks(&self, blocks: &mut Vec<Block>) {
         for item in &self.body {
             match item {
