@@ -125,7 +125,7 @@ impl fmt::Display for Refusal {
         f.write_str(match self {
             Refusal::Instrumented => "the function is built with a sanitizer or with strict floating point",
             Refusal::Target => {
-                "this target has pointers that are not 64 bits wide, funclets, or x87 arithmetic"
+                "pointers are not 64 bits wide on this target, exceptions use funclets, or floats use x87"
             }
             Refusal::Unstructured(_) => "a loop has several entries or several back edges",
             Refusal::UnknownTripCount(_) => "a loop has no bound that is affine in counters and parameters",
