@@ -1,4 +1,4 @@
-//! One run of the pass: read each function, plan all their nests, and then emit, report and splice.
+//! One run of the pass: read all functions, and then plan, report, emit and splice each.
 
 use std::num::NonZero;
 
@@ -45,25 +45,29 @@ pub fn run_all<'a>(
     let complain = |listener: &Listener, at, refusal: Refusal| {
         (listener.remark)(false, at, &format!("left a function as it is: {refusal}"));
     };
-    let (mut changed, mut candidates) = (Vec::new(), Vec::new());
+    let (mut changed, mut candidates, mut inputs) = (Vec::new(), Vec::new(), Vec::new());
     for (mut source, listener) in functions {
         if source.is_candidate() && settings.admits(&source.name()) {
             match contain(|| read(&mut source, settings, mode)) {
-                Ok(input) => candidates.push((changed.len(), source, listener, input)),
+                Ok(input) => {
+                    candidates.push((changed.len(), source, listener));
+                    inputs.push(input);
+                }
                 Err(refusal) => complain(&listener, source.first_instruction(), refusal),
             }
         }
         changed.push(false);
     }
-    let plans = workers::plan(&candidates.iter().map(|(.., input)| input).collect_vec(), threads);
-    for ((index, source, listener, input), outcomes) in candidates.into_iter().zip(plans) {
+    let mut candidates = candidates.into_iter();
+    workers::plan(&inputs, threads, |input, outcomes| {
+        let (index, source, listener) = candidates.next().expect("each input has its function");
         let (first, is_splicing) = (source.first_instruction(), &mut changed[index]);
-        if let Err(refusal) = contain(|| apply(source, &input, &outcomes, mode, &listener, is_splicing)) {
+        if let Err(refusal) = contain(|| apply(source, input, &outcomes, mode, &listener, is_splicing)) {
             // Half a splice is not valid IR, and to go on with it could miscompile.
             assert!(!*is_splicing, "polyguard: {refusal}");
             complain(&listener, first, refusal);
         }
-    }
+    });
     changed
 }
 

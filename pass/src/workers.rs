@@ -1,13 +1,13 @@
 //! Plans the nests of many functions on several threads, with the same result as on one.
 //!
 //! A nest's plan depends only on its function and on the budget that earlier nests of that function
-//! have left. Threads plan nests ahead, the heaviest first, each as if it had the whole budget. Then one
-//! thread goes through them in program order. It takes a plan that has spent less than was really left,
-//! since the smaller budget would not have changed it, and plans any other nest again.
+//! have left. Workers plan nests ahead, the heaviest first, each as if it had the whole budget. The
+//! calling thread meanwhile goes through them in program order. It takes a plan that has spent less than
+//! was really left, since the smaller budget would not have changed it, and plans any other nest itself.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
 use std::num::NonZero;
+use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::thread;
@@ -21,63 +21,94 @@ use crate::region::Loop;
 
 const BUDGET: u64 = Limit::FunctionOperations.value() as u64;
 
-/// An outermost nest of one of the inputs.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Job {
-    input: usize,
+/// An outermost nest.
+struct Job<'a> {
+    input: &'a Input,
     nest: Loop,
+    /// What all threads have spent on the function.
+    spent: &'a AtomicU64,
+    /// Whoever plans the nest ahead holds the lock.
+    state: Mutex<State>,
 }
 
-/// For each input, the outcomes of its nests in program order.
-pub fn plan(inputs: &[&Input], threads: NonZero<usize>) -> Vec<Vec<Outcome>> {
-    let mut ahead = plan_ahead(inputs, threads.get());
-    let in_order = |(index, input): (usize, &&Input)| {
-        let mut budget = BUDGET;
-        let outcomes = |&nest: &Loop| {
-            let ready = ahead.remove(&Job { input: index, nest }).map(Parcel::unpack);
-            let planned = ready.filter(|it| it.spent < budget).unwrap_or_else(|| input.plan(nest, budget));
-            budget -= planned.spent;
-            planned.outcomes
-        };
-        input.cfg.outermost.iter().flat_map(outcomes).collect()
+enum State {
+    Open,
+    Ready(Parcel<Planned>),
+    Taken,
+}
+
+/// The jobs that are yet to be looked at, the heaviest first.
+struct Queue<'a> {
+    jobs: Vec<&'a Job<'a>>,
+    next: AtomicUsize,
+}
+
+/// Hands `apply` each input's outcomes in program order, on the calling thread, while workers plan on.
+pub fn plan(inputs: &[Input], threads: NonZero<usize>, mut apply: impl FnMut(&Input, Vec<Outcome>)) {
+    let spent = inputs.iter().map(|_| AtomicU64::new(0)).collect_vec();
+    let jobs_of = |index: usize| {
+        let (input, spent) = (&inputs[index], &spent[index]);
+        let job = |&nest| Job { input, nest, spent, state: Mutex::new(State::Open) };
+        input.cfg.outermost.iter().map(job).collect_vec()
     };
-    inputs.iter().enumerate().map(in_order).collect()
-}
+    let jobs = (0..inputs.len()).map(jobs_of).collect_vec();
+    let by_weight = jobs.iter().flatten().sorted_by_key(|job| Reverse(job.complexity())).collect();
+    let queue = Queue { jobs: by_weight, next: AtomicUsize::new(0) };
 
-/// A guess at the time that a nest takes to plan. Dependences join pairs of statements, and each
-/// level multiplies the orders to weigh.
-fn complexity(input: &Input, nest: Loop) -> usize {
-    let size = input.cfg.loops[nest].size;
-    size.instructions * size.loops * size.depth * (1 + input.newer_targets.len())
-}
-
-fn plan_ahead(inputs: &[&Input], threads: usize) -> HashMap<Job, Parcel<Planned>> {
-    let nests = |input: usize| inputs[input].cfg.outermost.iter().map(move |&nest| Job { input, nest });
-    let mut jobs = (0..inputs.len()).flat_map(nests).collect_vec();
-    let threads = threads.min(jobs.len());
-    if threads < 2 {
-        return HashMap::new();
-    }
-    jobs.sort_by_key(|job| Reverse(complexity(inputs[job.input], job.nest)));
-
-    let (next, spent) = (AtomicUsize::new(0), inputs.iter().map(|_| AtomicU64::new(0)).collect_vec());
-    let work = || {
-        let taken = std::iter::from_fn(|| jobs.get(next.fetch_add(1, Relaxed)).copied());
-        let plan = |job: Job| {
-            let planned = inputs[job.input].plan(job.nest, BUDGET);
-            spent[job.input].fetch_add(planned.spent, Relaxed);
-            planned
-        };
-        // Past a function's budget, most of what is planned ahead would be thrown away.
-        let useful = taken.filter(|job| spent[job.input].load(Relaxed) < BUDGET);
-        useful.map(|job| (job, Parcel::pack(|| plan(job)))).collect_vec()
-    };
     thread::scope(|scope| {
-        // If the system has no more threads, those that there are do the work.
-        let others =
-            (1..threads).flat_map(|_| thread::Builder::new().spawn_scoped(scope, work)).collect_vec();
-        let own = work();
-        let theirs = others.into_iter().flat_map(|other| other.join().expect("planning contains its panics"));
-        own.into_iter().chain(theirs).collect()
-    })
+        for _ in 1..threads.get().min(queue.jobs.len()) {
+            // If the system has no more threads, those that there are do the work.
+            _ = thread::Builder::new().spawn_scoped(scope, || while queue.work() {});
+        }
+        for (input, jobs) in inputs.iter().zip(&jobs) {
+            let mut budget = BUDGET;
+            let outcomes = |job: &Job| {
+                let planned =
+                    job.take(&queue).filter(|it| it.spent < budget).unwrap_or_else(|| job.plan(budget));
+                budget -= planned.spent;
+                planned.outcomes
+            };
+            apply(input, jobs.iter().flat_map(outcomes).collect());
+        }
+    });
+}
+
+impl Job<'_> {
+    /// A guess at the time that planning takes. Dependences join pairs of statements, and each level
+    /// multiplies the orders to weigh.
+    fn complexity(&self) -> usize {
+        let size = self.input.cfg.loops[self.nest].size;
+        size.instructions * size.loops * size.depth * (1 + self.input.newer_targets.len())
+    }
+
+    fn plan(&self, budget: u64) -> Planned {
+        let planned = self.input.plan(self.nest, budget);
+        self.spent.fetch_add(planned.spent, Relaxed);
+        planned
+    }
+
+    /// The plan that was made ahead, if any. While a worker is at it, this thread helps with others.
+    fn take(&self, queue: &Queue) -> Option<Planned> {
+        while self.state.try_lock().is_err() && queue.work() {}
+        let mut state = self.state.lock().expect("planning contains its panics");
+        match std::mem::replace(&mut *state, State::Taken) {
+            State::Ready(planned) => Some(planned.unpack()),
+            State::Open | State::Taken => None,
+        }
+    }
+}
+
+impl Queue<'_> {
+    /// Plans the next job, unless another thread has. Returns whether there was one.
+    fn work(&self) -> bool {
+        let Some(job) = self.jobs.get(self.next.fetch_add(1, Relaxed)) else { return false };
+        // Past a function's budget, most of what is planned ahead would be thrown away.
+        if let Ok(mut state) = job.state.try_lock()
+            && matches!(*state, State::Open)
+            && job.spent.load(Relaxed) < BUDGET
+        {
+            *state = State::Ready(Parcel::pack(|| job.plan(BUDGET)));
+        }
+        true
+    }
 }
