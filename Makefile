@@ -21,39 +21,41 @@ FORMATTED_C := $(HOST_CXX) $(shell find bench demo lit test-ir -name '*.[ch]' -o
 LOOSE_RUST := $(shell find bench/kernels lit -name '*.rs')
 SHELL_SCRIPTS := .ci/run $(wildcard */*.sh)
 
-.PHONY: build package demo bench spellings builds idioms crates test lint unit lit aarch64 julia julia-bench
+.PHONY: plugins build package demo bench spellings builds idioms crates test lint unit lit aarch64 julia julia-bench
 .NOTPARALLEL:
 
 # isl takes minutes to build for each Cargo profile, so everything uses --release.
-build: setup-build
+plugins: setup-build
 	cargo build --release --package polyguard-plugin
 	if [ -d '$(LLVM_18)/include/llvm' ]; then cargo build --release --package polyguard-llvm18; fi
+
+build: plugins
 	cargo build --release --workspace --exclude polyguard-plugin --exclude polyguard-llvm18 --exclude polyguard-pass
 
 package: setup-package build
 	scripts/package.sh $(TARGET)/release/polyguard $(TARGET)
 
-demo: setup-demo build
+demo: setup-demo plugins
 	demo/run.sh $(PLUGIN) $(TARGET)/demo
 
 bench: setup-bench build
 	$(TARGET)/release/polyguard-bench --plugin $(PLUGIN) --cache $(TARGET)/bench $(BENCH)
 
-spellings: setup-idioms build
+spellings: setup-idioms plugins
 	$(PYTHON) bench/spellings.py --output $(TARGET)/spellings $(SPELLINGS)
 
-builds: setup-crates build
+builds: setup-crates plugins
 	$(PYTHON) bench/builds.py --output $(TARGET)/builds
 
-idioms: setup-idioms build
+idioms: setup-idioms plugins
 	$(PYTHON) lit/support/idiom_table.py --output $(TARGET)/idioms $(IDIOMS)
 
-crates: setup-crates build
+crates: setup-crates plugins
 	$(PYTHON) scripts/crates.py --output $(TARGET)/crates $(CRATES)
 
-test: setup-test build lint unit lit aarch64 julia
+test: setup-test lint unit lit aarch64 julia
 
-lint: setup-test build $(VENV)/installed
+lint: setup-test plugins $(VENV)/installed
 	cargo fmt --all --check
 	rustfmt --check --edition 2024 $(LOOSE_RUST)
 	clang-format-22 --dry-run --Werror $(FORMATTED_C)
@@ -64,22 +66,22 @@ lint: setup-test build $(VENV)/installed
 	clang-tidy-22 --quiet $(HOST_CXX) -- $$(llvm-config-22 --cxxflags) -DPOLYGUARD_DESCRIBE=polyguard_describe_22
 	cargo clippy --release --workspace --all-targets -- --deny warnings
 
-unit: setup-test build
+unit: setup-test plugins
 	cargo test --release --workspace --exclude polyguard-plugin --exclude polyguard-llvm18
 
-lit: setup-test build
+lit: setup-test plugins
 	lit-22 --succinct --verbose --param plugin=$(PLUGIN) --param output=$(TARGET)/lit \
 	  --param llvm18=$(LLVM_18) $(LIT)
 
-aarch64: setup-test build
+aarch64: setup-test plugins
 	lit-22 --succinct --verbose --param plugin=$(PLUGIN) --param output=$(TARGET)/lit-aarch64 \
 	  --param aarch64=yes lit/traps $(filter-out %/threads.c,$(wildcard lit/exec/*.c))
 
-julia: build
+julia: plugins
 	$(JULIA) julia/test/runtests.jl
 
 # These variables would hold OpenBLAS to an older core.
-julia-bench: build
+julia-bench: plugins
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(JULIA) julia/bench/run.jl
 
 setup-%:

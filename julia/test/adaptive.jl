@@ -145,7 +145,7 @@ end
     # The credit that is due takes far more calls than a test has time for.
     site_of(shift!, square(1, Int32)[1:2]...).profile.compile_time = 0
     redirect_stderr(devnull) do
-        @test under_collection(() -> all(fetch, [Threads.@spawn is_right(n) for n in (3, 4, 3, 4)]))
+        @test under_collection(() -> all(fetch, [Threads.@spawn is_right(n) for n in (3, 4, 3, 4)]); pause=0.005)
         PolyGuard.finish_jobs()
     end
     @test !isempty(routes(shift!, square(1, Int32)[1:2]...))

@@ -134,7 +134,7 @@ end
     @test is_fast(agree(scale_rank_4!, plain_scale_rank_4!, zeros(9, 8, 7, 6), rand(9, 8, 7, 6)))
     @test !is_fast(agree(scale_rank_4!, plain_scale_rank_4!, zeros(9, 8, 6, 6), rand(9, 8, 7, 6)))
     @test is_fast(agree(axpy!, plain_axpy!, rand(1000), 3.0, rand(1000)))
-    @test is_fast(agree(every_other!, plain_every_other!, rand(n, n), rand(n, n)))
+    @test is_fast(agree(every_other!, plain_every_other!, rand(3n, 3n), rand(3n, 3n)))
     @test is_fast(agree(stepped!, plain_stepped!, rand(1000), 2, 7, 1000))
     for first in (0, 1, 999), step in (0, -1, -7, 1, 7, typemin(Int), typemax(Int)), last in (typemin(Int), 1, 1000, 1006, typemax(Int))
         agree(stepped!, plain_stepped!, rand(1000), first, step, last)

@@ -24,7 +24,7 @@ script(name) = joinpath(@__DIR__, name)
         @test isempty(detect_unbound_args(PolyGuard))
         @test isempty(Docs.undocumented_names(PolyGuard))
     end
-    @testset "$name $flags" for (name, flags) in [
+    cases = [
         ("kernels.jl", `--threads=2`),
         ("kernels.jl", `--check-bounds=yes`),
         ("forms.jl", ``),
@@ -33,7 +33,9 @@ script(name) = joinpath(@__DIR__, name)
         ("background.jl", `--threads=1`),
         ("adaptive.jl", `--threads=2`),
     ]
-        @test passes(`$flags $(script(name))`; POLYGUARD_OPTIONS="trace")
+    verdicts = asyncmap(((name, flags),) -> passes(`$flags $(script(name))`; POLYGUARD_OPTIONS="trace"), cases; ntasks=2)
+    @testset "$name $flags" for ((name, flags), has_passed) in zip(cases, verdicts)
+        @test has_passed
     end
     @testset "costs" begin
         @test passes(`$(script("costs.jl"))`; POLYGUARD_OPTIONS="")

@@ -70,7 +70,7 @@ end
 end
 
 @testset "temporaries" begin
-    results, decisions = traced(() -> under_collection(() -> map(of_temporaries, (13, 53, 70, 300))))
+    results, decisions = traced(() -> under_collection(() -> map(of_temporaries, (27, 53, 70, 300))))
     @test all(sums -> all(==(2length(sums)), sums), results)
     @test is_fast(decisions)
 end

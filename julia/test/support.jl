@@ -37,13 +37,13 @@ end
 
 is_fast(decisions) = !isempty(decisions) && all(==("fast"), decisions)
 
-"Evaluates `f` while another thread collects garbage without pause, and reuses what it frees."
-function under_collection(f)
+"Evaluates `f` while another thread collects garbage, `pause` seconds apart, and reuses what it frees."
+function under_collection(f; pause=0)
     is_done = Threads.Atomic{Bool}(false)
     collector = Threads.@spawn while !is_done[]
         GC.gc(false)
-        foreach(n -> fill(NaN, n, n), (3, 13, 53, 70))
-        yield()
+        foreach(n -> fill(NaN, n, n), (3, 13, 27, 53, 70))
+        pause > 0 ? sleep(pause) : yield()
     end
     try
         return f()

@@ -88,6 +88,9 @@ def main() -> None:
     arguments, flags = parser.parse_known_args()
     runs = [emulation(text) for text in arguments.on] or [([], None)]
     if arguments.aarch64:
+        if "versions=" in arguments.options:
+            # Without versions to choose from, this repeats another run of the same test.
+            return
         flags = [flag for flag in flags if not flag.startswith("-march=")] + AARCH64_FLAGS
         runs = [(AARCH64_EMULATOR, None)]
     program = Program(arguments.sources, flags, arguments.output, arguments.llvm, arguments.options)

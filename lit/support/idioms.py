@@ -7,7 +7,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from idiom_builds import BUILDS, INPUTS
-from scenarios import build_folder, compare
+from scenarios import EAGER, build_folder, compare
 
 
 def exemptions(build: str) -> dict[str, str]:
@@ -31,7 +31,8 @@ def main() -> None:
 
     def program(options: str | None) -> Path:
         folder = build_folder(arguments.output, options)
-        build.compile(folder, options)
+        # One build runs the newest CPU's versions, and the other those for the baseline.
+        build.compile(folder, f"{options};versions=none" if options == EAGER else options)
         return build.link(folder)
 
     sys.exit(compare(program, "k_", [f"ok/{kernel}" for kernel in exemptions(build.name)]))
