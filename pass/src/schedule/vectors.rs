@@ -48,7 +48,14 @@ fn across(lowering: &Lowering, this: &Lanes, at: &Position, rows: Option<Axis>) 
     let is_square = rows.as_ref().is_some_and(|rows| rows.last.is_none());
     let has_masks =
         lowering.setting.target.vector_bytes >= if is_plain { MASKED_STORES } else { MASKED_LOADS };
-    let edge_width = if has_masks || is_square { this.width } else { 1 };
+    // An edge of a known length that fills a shorter vector needs no mask.
+    let exact = (&high - &low + 1).as_constant().and_then(|lanes| u32::try_from(lanes % length).ok());
+    let edge_width = match exact.filter(|&edge| edge.is_power_of_two() && edge < this.width) {
+        _ if is_square => this.width,
+        Some(edge) => edge,
+        None if has_masks => this.width,
+        None => 1,
+    };
     for (length, width, is_edge) in
         [(this.vectors * this.width, this.width, false), (edge_width, edge_width, true)]
     {

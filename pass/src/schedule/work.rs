@@ -9,6 +9,7 @@ use super::recast::Technique;
 use super::scan::Position;
 use super::tree::{Kernel, Schedule};
 use super::{Setting, cost, staging};
+use crate::ir::Type;
 use crate::math::{Atom, Cond, Counter, Extreme, Monomial, Poly, Set, SetExt, bounds, range};
 use crate::model::{Scop, Stmt, same_iteration};
 use crate::refusal::Result;
@@ -35,6 +36,8 @@ const PIECES: Least = Least { extent: 16, iterations: 2048 };
 /// A wavefront idles while it enters and leaves a row. A single row, or blocks of a matrix times a
 /// vector, gain little until there are several tiles.
 const LONG_ROWS: Least = Least { extent: 48, iterations: 512 };
+/// Integers wait little for one another, so a wavefront in narrow vectors gains later still.
+const LONGER_ROWS: Least = Least { extent: 96, iterations: 512 };
 /// The scan of a table of rows tests each pair of them.
 const TABLE_EXTENT: i128 = 24;
 /// Up to this extent, the operands of a kernel stay in cache without packing.
@@ -225,6 +228,7 @@ pub fn threshold(scop: &Scop, setting: &Setting, schedule: &Schedule, trips: &Tr
     let statement = &scop.statements[heaviest];
     let (domain, path) = (statement.domain.intersect(&scop.context), schedule.path_to(heaviest));
     let inner = |count: usize| statement.loops.iter().rev().take(count).copied().collect_vec();
+    let is_integer = cost::elements(statement).all(|element| matches!(element.ty, Type::Int(_)));
     let demands = |node: &&Schedule| match node {
         Schedule::Kernel(Kernel { rows, lanes, reduction, in_place, .. }) => {
             Some((vec![*rows, *lanes, *reduction], if in_place.is_some() { IN_PLACE } else { PACKED }))
@@ -241,6 +245,9 @@ pub fn threshold(scop: &Scop, setting: &Setting, schedule: &Schedule, trips: &Tr
             })
         }
         Schedule::Recast(recast, _) => Some(match (recast.technique, statement.loops.len()) {
+            (Technique::Wavefront, _) if setting.target.narrowness() > 1 && is_integer => {
+                (inner(2), LONGER_ROWS)
+            }
             (Technique::Wavefront, _) | (Technique::Blocks, 2) => (inner(2), LONG_ROWS),
             (Technique::TimeTiles, 2) => (inner(1), LONG_ROWS),
             (Technique::TimeTiles, _) => (Vec::new(), IN_PLACE),
