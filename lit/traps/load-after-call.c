@@ -1,5 +1,6 @@
 // An invariant load follows a call that does not return if its pointer is null. The guard must not load
-// first. RUN: %differential %s %S/Inputs/load-after-call.ll -Wno-override-module
+// first.
+// RUN: %differential %s %S/Inputs/load-after-call.ll -Wno-override-module
 #include "harness.h"
 
 void kernel(const i64 *len, u64 *a, i64 n, i64 m);

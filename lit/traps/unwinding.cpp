@@ -1,5 +1,6 @@
 // A failing check throws: destructors and handlers must see the partial writes and the scalars of that
-// moment. RUN: %differential %s -march=native
+// moment.
+// RUN: %differential %s -march=native
 #include "harness.h"
 
 enum { N = 137, M = 155, T = N * M };

@@ -225,9 +225,15 @@ impl Symbols<'_> {
         {
             return Some(common.clone());
         }
+        // Both ways of a branch on data have the whole domain. Counters pick an arm only if no two can meet.
+        let are_apart = |[(first, a), (second, b)]: [&(Option<Set>, Poly); 2]| {
+            let both = first.as_ref().zip(second.as_ref()).map(|(first, second)| first.intersect(second));
+            a == b || both.is_some_and(|both| both.intersect(&self.domains.context).is_empty() == Ok(true))
+        };
         if !is_exact
             || self.function[phi].ty == Type::Pointer
             || !arms.iter().all(|(_, poly)| poly.is_affine())
+            || !arms.iter().array_combinations().all(are_apart)
         {
             return None;
         }
